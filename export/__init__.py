@@ -1,0 +1,1 @@
+"""From a snapshot to ONNX and its tuned variants, without torch."""

@@ -1,0 +1,1 @@
+"""The nets and solvers as prototxt, and torch-free readers and writers of Caffe files."""

@@ -1,0 +1,1 @@
+"""`repro`: capture, train, evaluate, build, and the experiments of both papers."""

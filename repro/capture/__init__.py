@@ -1,0 +1,1 @@
+"""From turntable videos and photos to matted, framed views."""

@@ -1,0 +1,68 @@
+"""`views.h5`: all that training needs from a capture."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from gddne.runtime.errors import GddneError, check_version
+from gddne.runtime.files import atomic
+
+FORMAT_VERSION = 1
+MAX_BYTES = 8 << 30  # 32,000 views of 256 pixels
+
+
+@dataclass(frozen=True)
+class Views:
+    """Views of one object, all at one scale and with the turntable's axis in one place."""
+
+    name: str
+    rgba: np.ndarray  # uint8 (N, H, W, 4), straight alpha
+    azimuth: np.ndarray  # (N,) degrees; the turntable may have turned either way
+    elevation: np.ndarray  # (N,) degrees
+
+    def __len__(self) -> int:
+        return len(self.rgba)
+
+    def take(self, which: np.ndarray) -> "Views":
+        """The views that a mask or an array of indices picks."""
+        return replace(
+            self,
+            rgba=self.rgba[which],
+            azimuth=self.azimuth[which],
+            elevation=self.elevation[which],
+        )
+
+
+def write_views(path: Path, views: Views) -> None:
+    with atomic(path, durable=True) as partial, h5py.File(partial, "w") as file:
+        file.attrs["name"], file.attrs["format_version"] = views.name, FORMAT_VERSION
+        file["rgba"], file["azimuth"], file["elevation"] = (
+            views.rgba,
+            views.azimuth,
+            views.elevation,
+        )
+
+
+def read_views(path: Path) -> Views:
+    remedy = "Make it with `repro capture`."
+    if not path.is_file():
+        raise GddneError(path, "there is no such file", remedy)
+    try:
+        with h5py.File(path, "r") as file:
+            check_version(path, file.attrs["format_version"], FORMAT_VERSION)
+            rgba, name = file["rgba"], file.attrs["name"]
+            if rgba.nbytes > MAX_BYTES:
+                raise GddneError(path, f"it holds over {MAX_BYTES >> 30} GB", "Use fewer views.")
+            if rgba.dtype != np.uint8 or rgba.ndim != 4 or rgba.shape[3] != 4 or not rgba.size:
+                raise ValueError(f"rgba is {rgba.dtype} {rgba.shape}, not uint8 (N, H, W, 4)")
+            if not file["azimuth"].shape == file["elevation"].shape == rgba.shape[:1]:
+                raise ValueError("it needs one azimuth and one elevation for each view")
+            azimuth, elevation = (file[key][:].astype(float) for key in ("azimuth", "elevation"))
+            if not (np.isfinite(azimuth).all() and (np.abs(elevation) <= 90).all()):
+                raise ValueError("an angle is out of range")
+            name = name.decode() if isinstance(name, bytes) else str(name)
+            return Views(name, rgba[:], azimuth % 360, elevation)
+    except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise GddneError(path, f"it is not a capture's views ({error})", remedy) from None

@@ -1,0 +1,30 @@
+"""How a cut-out's file name carries its pose, and which files go with it."""
+
+import re
+from pathlib import Path
+
+POSE_IN_NAME = re.compile(r"el(-?\d+(?:\.\d+)?)_az(-?\d+(?:\.\d+)?)")
+
+
+def posed_name(azimuth: float, elevation: float) -> str:
+    return f"el{elevation:02g}_az{azimuth:06.2f}.png"
+
+
+def pose_of(cutout: Path) -> tuple[float, float] | None:
+    """(azimuth, elevation) in degrees, or None for a cut-out that was posed by hand."""
+    match = POSE_IN_NAME.search(cutout.name)
+    return (float(match[2]), float(match[1])) if match else None
+
+
+def shadow_of(cutout: Path) -> Path:
+    """8-bit grey, in the cut-out's frame: the share of the light that its shadow takes away."""
+    return cutout.with_suffix(".shadow.png")
+
+
+def shot_of(cutout: Path) -> Path:
+    """The untouched photo, in the cut-out's frame."""
+    return cutout.with_suffix(".shot.jpg")
+
+
+def is_companion(path: Path) -> bool:
+    return path.name.lower().endswith((".shadow.png", ".shot.jpg"))

@@ -1,0 +1,149 @@
+"""Finding, writing and locking files so that no run leaves half of one behind."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from natsort import natsort_keygen, ns
+
+from gddne.runtime.errors import GddneError
+
+natural_key = natsort_keygen(key=lambda path: (str(path).casefold(), str(path)), alg=ns.INT)
+
+
+def is_hidden(name: str) -> bool:
+    """Whether an operating system or a writer of ours left this entry, not the user."""
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder visibly holds, in natural order: img2 before img10."""
+    if not folder.is_dir():
+        raise GddneError(folder, "there is no such folder", "Check the path.")
+    return sorted((path for path in folder.iterdir() if not is_hidden(path.name)), key=natural_key)
+
+
+def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The visible files at any depth that end in one of the lower-case `suffixes`."""
+    found: list[Path] = []
+    for path in entries(folder):
+        if not path.is_dir():
+            found += [path] if path.suffix.lower() in suffixes else []
+        elif not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
+            found += find_files(path, suffixes)
+    return found
+
+
+@contextmanager
+def atomic(path: Path, durable: bool = False) -> Iterator[Path]:
+    """Yield a hidden path to write, which becomes `path` only if the block ends well.
+
+    The hidden name is fixed, so a rerun overwrites what a killed run left. Two writers of one
+    path must therefore exclude each other with `locked`. `durable` also survives a power cut.
+    """
+    partial = path.with_name(f".partial.{path.name}")
+    try:
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        if durable:
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except BaseException as error:
+        with suppress(OSError):
+            partial.unlink()
+        if isinstance(error, OSError):
+            raise unwritable(path, error) from error
+        raise
+
+
+def unwritable(path: Path, error: OSError) -> GddneError:
+    return GddneError(
+        path,
+        f"it cannot be written ({os.strerror(error.errno) if error.errno else error})",
+        "Free some space or choose another place, then run the same command again.",
+    )
+
+
+def write_file(path: Path, content: bytes | memoryview | str) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_file(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise GddneError(path, f"it cannot be read ({error.strerror})", "Check the path.") from None
+    except UnicodeDecodeError:
+        raise GddneError(path, "it is not UTF-8 text", "Save it as UTF-8.") from None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise GddneError(path, f"it is not valid JSON ({error})", "Mend or replace it.") from None
+    if not isinstance(value, dict):
+        raise GddneError(path, "it does not hold a JSON object", "Mend or replace it.")
+    return value
+
+
+@contextmanager
+def locked(lock: Path) -> Iterator[None]:
+    """Be the only process at work behind the file `lock`. A killed holder frees it."""
+    held = FileLock(lock)
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        held.acquire(timeout=1)
+    except Timeout:
+        raise GddneError(
+            lock.parent, "another gddne command is writing here", "Wait for it, or stop it."
+        ) from None
+    except OSError as error:
+        raise unwritable(lock.parent, error) from error
+    try:
+        yield
+    finally:
+        held.release()
+
+
+def digest(*parts: bytes | memoryview | str) -> str:
+    """A short name for this content."""
+    state = hashlib.sha256()
+    for part in parts:
+        state.update(part.encode(errors="surrogateescape") if isinstance(part, str) else part)
+        state.update(b"\0")
+    return state.hexdigest()[:16]
+
+
+def fingerprint(root: Path, paths: Iterable[Path]) -> str:
+    """Changes when files under `root` are added, renamed or edited, but not when it is copied.
+
+    It reads each file's size and three samples of it, so that 16,000 photos take about a second.
+    """
+
+    def sample(path: Path) -> str:
+        name = path.relative_to(root).as_posix()
+        try:
+            with path.open("rb", buffering=0) as file:
+                size = file.seek(0, os.SEEK_END)
+                pieces = []
+                for start in (0, size // 2, max(size - 4096, 0)):
+                    file.seek(start)
+                    pieces.append(file.read(4096))
+        except OSError:  # whoever decodes it will name it
+            return name
+        return digest(name, str(size), *pieces)
+
+    return digest(*map(sample, paths))

@@ -1,0 +1,77 @@
+"""Installs the four source folders as the packages of the `gddne` namespace."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+FOLDERS = ["runtime", "prototxt", "export", "repro"]
+
+# The two onnxruntime packages overwrite each other, so every machine must match exactly one.
+HAS_GPU_WHEEL = (
+    '(sys_platform == "linux" and platform_machine == "x86_64")'
+    ' or (sys_platform == "win32" and platform_machine == "AMD64")'
+)
+NO_GPU_WHEEL = (
+    '(sys_platform != "linux" or platform_machine != "x86_64")'
+    ' and (sys_platform != "win32" or platform_machine != "AMD64")'
+)
+TRAIN = [
+    "av>=14",
+    "h5py>=3.10",
+    "matplotlib>=3.8",
+    "onnx>=1.16",
+    "protobuf>=5.26",
+    "scipy>=1.11",
+    "torch>=2.6",
+]
+CLUSTER = ["distributed>=2024.8"]
+TEST = [
+    "globox",
+    "hypothesis",
+    "pycocotools",
+    "pytest",
+    "pytest-xdist",
+    "supervision",
+    "webdataset",
+]
+
+setup(
+    name="gddne",
+    version="0.1.0",
+    description="Film an object on a turntable; get a labelled dataset that trains its detector.",
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    package_dir={f"gddne.{folder}": folder for folder in FOLDERS},
+    packages=[
+        f"gddne.{package}"
+        for package in find_packages(include=[*FOLDERS, *(f"{folder}.*" for folder in FOLDERS)])
+    ],
+    package_data={"gddne.prototxt": ["*.prototxt"]},
+    install_requires=[
+        "click>=8.2",
+        "filelock>=3.13",
+        "natsort>=8",
+        "numpy>=2",
+        f"onnxruntime-gpu>=1.22,!=1.27.0; {HAS_GPU_WHEEL}",
+        f"onnxruntime>=1.22; {NO_GPU_WHEEL}",
+        "opencv-python-headless>=4.12",
+        "pillow>=11",
+        "pillow-heif>=0.18",
+        "psutil>=5.9",
+        "pyyaml>=6",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "train": TRAIN,
+        "cuda": [f"onnxruntime-gpu[cuda,cudnn]; {HAS_GPU_WHEEL}"],
+        "cluster": CLUSTER,
+        "test": TRAIN + CLUSTER + TEST,
+    },
+    entry_points={
+        "console_scripts": [
+            "gddne-render = gddne.runtime.cli:main",
+            "repro = gddne.repro.cli:main",
+        ]
+    },
+)
