@@ -25,6 +25,11 @@ class Views:
     def __len__(self) -> int:
         return len(self.rgba)
 
+    @property
+    def poses(self) -> np.ndarray:
+        """(N, 2): azimuth and elevation."""
+        return np.stack([self.azimuth, self.elevation], 1)
+
     def take(self, which: np.ndarray) -> "Views":
         """The views that a mask or an array of indices picks."""
         return replace(

@@ -1,0 +1,105 @@
+"""Angles that the user's files state: in their names, or in a `views.csv`."""
+
+import csv
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import read_text
+
+Pose = tuple[float | None, float | None]  # azimuth and elevation in degrees, where stated
+
+NUMBER = r"-?\d+(?:\.\d+)?"
+COLUMNS = ("file", "azimuth", "elevation")
+
+
+def tagged_angle(tag: str, name: str) -> float | None:
+    """The 12.5 of `az012.5.jpg`, or the 15 of `mug_el15.mp4`."""
+    match = re.search(rf"(?<![^\W\d_]){tag}({NUMBER})", name, re.IGNORECASE)
+    return float(match[1]) if match else None
+
+
+def poses_from_names(folder: Path, files: Sequence[Path], pattern: str) -> dict[Path, Pose]:
+    """Read a `--names` pattern, with or without a suffix, against the end of each path."""
+    fields = re.findall(r"\{(.*?)\}", pattern)
+    if not fields or len(fields) > len(set(fields) & {"azimuth", "elevation", "polar"}):
+        raise GddneError(
+            "--names",
+            f"{pattern!r} must hold {{azimuth}}, {{elevation}} or {{polar}}, each at most once",
+            "For shot_15_030.jpg, pass 'shot_{elevation}_{azimuth}'.",
+        )
+    pieces = [
+        rf"(?<![\d.])(?P<{piece[1:-1]}>{NUMBER})"
+        if re.fullmatch(r"\{.*\}", piece)
+        else ("[^/]*?" if piece.startswith("*") else re.escape(piece))
+        for piece in re.split(r"(\{.*?\}|\*+)", pattern)
+    ]
+    expression = re.compile(rf"(?:^|/){''.join(pieces)}(?:\.[a-z]\w*)?$", re.IGNORECASE)
+    poses: dict[Path, Pose] = {}
+    for path in files:
+        match = expression.search(path.relative_to(folder).as_posix())
+        if not match:
+            raise GddneError(
+                path, f"its name does not match {pattern!r}", "Mend --names, or move the file away."
+            )
+        angle = {field: float(text) for field, text in match.groupdict().items()}
+        elevation = 90 - angle["polar"] if "polar" in angle else angle.get("elevation")
+        poses[path] = angle.get("azimuth"), elevation
+    return poses
+
+
+def poses_from_table(table: Path, files: Sequence[Path]) -> dict[Path, Pose]:
+    """Read a `views.csv`, as typed or as a spreadsheet saves it."""
+    by_name = {_comparable(path.relative_to(table.parent).as_posix()): path for path in files}
+    poses: dict[Path, Pose] = {}
+    for line, row in _rows(table):
+        path = by_name.get(_comparable(row["file"]))
+        if path is None or path in poses:
+            fault = "is listed twice" if path else "is not a photo or video in this folder"
+            raise GddneError(table, f"line {line}: {row['file']!r} {fault}", "Mend that line.")
+        poses[path] = _angle(table, line, row["azimuth"]), _angle(table, line, row["elevation"])
+    if not poses:
+        raise GddneError(table, "it lists no file", "Add a line for each photo, or remove it.")
+    return poses
+
+
+def _comparable(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()
+
+
+def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
+    """The filled rows under the header, with their line numbers. The header sets the separator."""
+    text = read_text(table)
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        except csv.Error:
+            continue
+        for index, (_, cells) in enumerate(rows):
+            header = [cell.casefold() for cell in cells]
+            if all(header.count(column) == 1 for column in COLUMNS):
+                body = [(line, row) for line, row in rows[index + 1 :] if any(row)]
+                for line, row in body:
+                    if len(row) <= max(map(header.index, COLUMNS)) or any(row[len(header) :]):
+                        raise GddneError(
+                            table, f"line {line} does not match the header", "Mend that line."
+                        )
+                return [(line, dict(zip(header, row))) for line, row in body]
+    raise GddneError(table, "it has no header", f"Start it with the line {','.join(COLUMNS)}.")
+
+
+def _angle(table: Path, line: int, text: str) -> float | None:
+    if not text:
+        return None
+    try:
+        angle = float(text.rstrip("°").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        angle = math.nan
+    if not math.isfinite(angle):
+        raise GddneError(table, f"line {line}: {text!r} is not an angle", "Write it in degrees.")
+    return angle

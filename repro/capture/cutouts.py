@@ -1,0 +1,72 @@
+"""Putting a capture's cut-outs in place of the last one's, and touching nothing of the user's."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from gddne.repro.capture.keying.boxes import resized
+from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger, write_ledger
+from gddne.runtime.cutout_names import shadow_of, shot_of
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import atomic, digest, entries
+from gddne.runtime.images import premultiply, read_image, unpremultiply, write_image
+
+OUR_NAMES = re.compile(r"(el-?[\d.]+_az[\d.]+|unposed\d+_[\w-]*)(\.shadow\.png|\.shot\.jpg|\.png)")
+
+
+def unposed_name(number: int, photo: str) -> str:
+    """Traceable to its photo, but never mistaken for a pose or for another cut-out's layer."""
+    stem = re.sub(r"[\W_]+", "-", Path(photo).stem)
+    return f"unposed{number:03d}_{stem[:60]}.png"
+
+
+def check_cutout_folder(folder: Path) -> None:
+    """Refuse to go on if a file that looks like one of ours is not as we wrote it."""
+    if not folder.exists():
+        return
+    ledger = read_ledger(folder / CUTOUT_LEDGER)
+    for path in entries(folder):
+        if OUR_NAMES.fullmatch(path.name) and _mark(path) != ledger.get(path.name):
+            raise GddneError(
+                path,
+                "capture did not write this file as it is now, and will not replace it",
+                "Move it away or choose another --cutouts. To correct a matte, use --mattes.",
+            )
+
+
+def rescale(cutout: Path, factor: float) -> None:
+    """Resize a cut-out and its layers where they lie."""
+    rgba = read_image(cutout, alpha=True)
+    width, height = (max(1, round(side * factor)) for side in rgba.shape[1::-1])
+    write_image(cutout, unpremultiply(resized(premultiply(rgba), (width, height))))
+    if (shot := shot_of(cutout)).exists():
+        write_image(shot, resized(read_image(shot), (width, height)))
+    if (shadow := shadow_of(cutout)).exists():
+        write_image(shadow, resized(read_image(shadow)[..., 0], (width, height)))
+
+
+def publish(folder: Path, staged: Mapping[str, Path]) -> None:
+    """Move staged cut-outs to their names. Killed at any point, it leaves one shoot's files."""
+    moves = {
+        target.name: source
+        for name, cutout in staged.items()
+        for source, target in zip(_layers(cutout), _layers(Path(name)))
+        if source.exists()
+    }
+    check_cutout_folder(folder)
+    for path in entries(folder):
+        if OUR_NAMES.fullmatch(path.name):
+            path.unlink()
+    write_ledger(folder / CUTOUT_LEDGER, {name: _mark(path) for name, path in moves.items()})
+    for name, source in moves.items():
+        with atomic(folder / name) as partial:
+            shutil.move(source, partial)
+
+
+def _layers(cutout: Path) -> tuple[Path, Path, Path]:
+    return shadow_of(cutout), shot_of(cutout), cutout
+
+
+def _mark(path: Path) -> str:
+    return digest(path.read_bytes())

@@ -1,0 +1,89 @@
+"""One scale and one axis position for all rings, and the square that holds the object's sweep."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.frames import Frame, KeyedRing
+from gddne.repro.capture.keying.boxes import Box, resized
+from gddne.repro.capture.settings import for_ring
+
+MARGIN = 0.015  # of the side, so that soft edges are whole
+FEWEST_TO_MEASURE = 6
+SAME_SET_UP = 0.15  # perspective alone changes a ring's width by up to this much
+
+
+@dataclass(frozen=True)
+class Window:
+    """A square in a ring's photos, which may reach past their edges."""
+
+    box: Box
+    zoom: float = 1.0  # how large the object is in this ring, beside the capture's middle ring
+
+    @classmethod
+    def around(cls, sweep: Box) -> "Window":
+        return cls.at(np.add(sweep[:2], sweep[2:]) / 2, max(sweep.size_wh))
+
+    @classmethod
+    def at(cls, centre_xy: np.ndarray, side: float, zoom: float = 1.0) -> "Window":
+        whole = round(side * zoom * (1 + 2 * MARGIN)) + 2
+        left, top = np.rint(centre_xy - whole / 2).astype(int).tolist()
+        return cls(Box(left, top, left + whole, top + whole), zoom)
+
+    def show(self, layer: np.ndarray, at: Box, pixels: int) -> np.ndarray:
+        """The window at `pixels` a side, holding a premultiplied `layer` that covers `at`."""
+        sx, sy = np.divide(layer.shape[1::-1], at.size_wh)
+        width, height = round(self.box.size_wh[0] * sx), round(self.box.size_wh[1] * sy)
+        x, y = round((at.left - self.box.left) * sx), round((at.top - self.box.top) * sy)
+        shift = np.array([[1.0, 0, x], [0, 1, y]])
+        canvas = cv2.warpAffine(layer, shift, (width, height), flags=cv2.INTER_NEAREST)
+        return resized(canvas, (pixels, pixels))
+
+
+def sweep_of(frames: Sequence[Frame]) -> Box:
+    return reduce(Box.union, (frame.outline for frame in frames))
+
+
+def frame_rings(rings: Sequence[KeyedRing], zooms: tuple[float, ...] | None) -> list[Window]:
+    """A window for each ring, such that the object has one size and one axis in all of them.
+
+    An object's width at an azimuth is the same from every height, so its mean over a turn gives a
+    ring's scale, and the mean of its middle gives the axis.
+    """
+    sweeps = [sweep_of(keyed.kept) for keyed in rings]
+    widths, axes = np.array([_width_and_axis(keyed.kept) for keyed in rings]).T
+    sizes = np.array([keyed.kept[0].size_wh for keyed in rings])
+    measurable = all(len(keyed.kept) >= FEWEST_TO_MEASURE for keyed in rings)
+    if zooms:
+        zoom = np.array([for_ring(zooms, index) for index in range(len(rings))], float)
+    else:
+        zoom = widths if measurable else sizes.min(1)
+    zoom = zoom / np.sort(zoom)[(len(zoom) - 1) // 2]
+
+    alike = abs(np.log(zoom)).max() <= (0 if zooms else SAME_SET_UP)
+    centred = not measurable or np.ptp(axes) < 0.05 * widths.mean()
+    one_rig = (sizes == sizes[0]).all() and not any(keyed.ring.is_video for keyed in rings)
+    if alike and centred and one_rig:  # leave stills from one rig just as they were shot
+        return [Window.around(reduce(Box.union, sweeps))] * len(rings)
+
+    left = max((axis - sweep.left) / z for axis, sweep, z in zip(axes, sweeps, zoom))
+    right = max((sweep.right - axis) / z for axis, sweep, z in zip(axes, sweeps, zoom))
+    side = max(left + right, *(sweep.size_wh[1] / z for sweep, z in zip(sweeps, zoom)))
+    return [
+        Window.at(
+            np.array([axis + (right - left) / 2 * z, (sweep.top + sweep.bottom) / 2]), side, z
+        )
+        for axis, sweep, z in zip(axes, sweeps, zoom.tolist())
+    ]
+
+
+def _width_and_axis(frames: Sequence[Frame]) -> tuple[float, float]:
+    azimuths, even = np.array([frame.azimuth for frame in frames], float), np.arange(360)
+    left, right = (
+        np.interp(even, azimuths, [frame.outline[side] for frame in frames], period=360).mean()
+        for side in (0, 2)
+    )
+    return right - left, (left + right) / 2

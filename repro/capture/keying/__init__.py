@@ -1,0 +1,1 @@
+"""From one photo to a soft matte, clean colours and a shadow layer."""

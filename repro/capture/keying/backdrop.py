@@ -1,0 +1,109 @@
+"""What a frame would show without the object: the slides' blank shot, estimated if need be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.keying.boxes import Box, resized
+
+NAMED = {
+    "white": (225, 225, 225),
+    "green": (50, 160, 70),
+    "blue": (40, 70, 180),
+    "black": (20,) * 3,
+}
+GRID = 40
+BLACK_LEVEL = 16  # keeps ratios of dark pixels from being all noise
+POWERS = [(i, j) for i in range(5) for j in range(5) if i + j <= 3 or (i, j) == (2, 2)]
+
+_AXIS = (np.arange(GRID) + 0.5) / GRID * 2 - 1
+_Y, _X = (axis.ravel() for axis in np.meshgrid(_AXIS, _AXIS, indexing="ij"))
+_OUTWARD = np.maximum(abs(_X), abs(_Y))
+_TERMS = np.stack([_X**i * _Y**j for i, j in POWERS], 1)
+_STIFFNESS = np.diag([0.0 if i + j == 0 else 0.02 * (i + j) ** 2 for i, j in POWERS]) + 1e-9
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """One frame's backdrop: smooth light, on the blank shot if there is one."""
+
+    light: np.ndarray  # float32 (GRID, GRID, 3), over the whole frame
+    blank: np.ndarray | None  # float32 RGB over the whole frame, at any size
+    frame: Box
+    light_noise: float  # how far, in levels, the bare backdrop strays in brightness
+    tint_noise: float  # and in colour
+
+    def plate(self, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
+        """float32 RGB of the empty `box`, at the given size."""
+        plate = self._part(self.light, box, size_wh)
+        if self.blank is not None:
+            plate = plate * (self._part(self.blank, box, size_wh) + BLACK_LEVEL)
+        return np.clip(plate - BLACK_LEVEL, 1, 255)
+
+    def _part(self, image: np.ndarray, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
+        fx, fy = np.divide(image.shape[1::-1], self.frame.size_wh)
+        sx, sy = np.divide(box.size_wh, size_wh) * (fx, fy)
+        if sx > 1.5:
+            smaller = round(image.shape[1] / sx), round(image.shape[0] / sy)
+            return self._part(resized(image, smaller), box, size_wh)
+        source = [[sx, 0, box.left * fx + sx / 2 - 0.5], [0, sy, box.top * fy + sy / 2 - 0.5]]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(image, np.array(source), size_wh, None, flags, cv2.BORDER_REPLICATE)
+
+
+def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.ndarray:
+    """The commonest RGB colour towards the frames' edges, or the commonest like a named one."""
+    colours = np.concatenate([_grid(photo)[_OUTWARD > 0.7] for photo in photos])
+    colours = colours[np.random.default_rng(0).permutation(len(colours))[:800]]
+    support = np.array([_likeness(colours, colour).sum() for colour in colours[:200]])
+    if named != "auto":
+        support *= _likeness(colours[:200], np.array(NAMED[named], float), tolerance=3)
+    return np.average(colours, 0, _likeness(colours, colours[support.argmax()]))
+
+
+def fit_backdrop(photo: np.ndarray, colour: np.ndarray, blank: np.ndarray | None) -> Backdrop:
+    """Fit smooth light to the pixels that agree with it, working inwards from the frame's edge."""
+    seen = _grid(photo)
+    base = np.ones_like(seen) if blank is None else _grid(blank) + BLACK_LEVEL
+    ratio = (seen + BLACK_LEVEL) / base
+    trust = (_likeness(seen, colour, 1.5) + 1e-9) * (_OUTWARD > 0.7)
+    fitted = np.tile([_median(channel, trust) for channel in ratio.T], (len(seen), 1))
+    for step in range(8):
+        misfit = np.linalg.norm((ratio - fitted) * base, axis=1)
+        reach = 3.5 * max(_median(misfit, trust), 0.7)
+        weight = np.clip(1 - (misfit / reach) ** 2, 0, 1) ** 2 * (trust if step < 4 else 1)
+        weighted = _TERMS.T * (weight * 500 / weight.sum())
+        fitted = _TERMS @ np.linalg.solve(weighted @ _TERMS + _STIFFNESS, weighted @ ratio)
+
+    plate = np.clip(fitted * base - BLACK_LEVEL, 1, 255)
+    along = (seen * plate).sum(1) / (plate**2).sum(1)
+    tint = np.linalg.norm(seen - along[:, None] * plate, axis=1)
+    light = abs(along - 1) * np.linalg.norm(plate, axis=1) / np.sqrt(3)
+    return Backdrop(
+        fitted.reshape(GRID, GRID, 3).astype(np.float32),
+        blank,
+        Box.whole(photo),
+        max(1.5 * _median(light, trust), 1.0),
+        max(0.85 * _median(tint, trust), 0.8),
+    )
+
+
+def _grid(photo: np.ndarray) -> np.ndarray:
+    picked = cv2.resize(photo, (2 * GRID, 2 * GRID), interpolation=cv2.INTER_NEAREST_EXACT)
+    return resized(picked[..., :3].astype(np.float32), (GRID, GRID)).reshape(-1, 3).astype(float)
+
+
+def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> np.ndarray:
+    """Near 1 for the same hue under somewhat more or less light."""
+    logs = np.log((colours + 2 * BLACK_LEVEL) / (colour + 2 * BLACK_LEVEL))
+    light = logs.mean(1)
+    tint = ((logs - light[:, None]) ** 2).sum(1)
+    return np.exp(-(tint / 0.15**2 + light**2 / 0.25**2) / (2 * tolerance**2))
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    order = values.argsort()
+    total = weights[order].cumsum()
+    return float(values[order[np.searchsorted(total, total[-1] / 2)]])

@@ -1,0 +1,130 @@
+"""The slides' model: a pixel is foreground, background or shadow, each a Gaussian mixture.
+
+A pixel is described by how it differs from the empty backdrop behind it, so one set of mixtures
+serves a whole capture under uneven light.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.special import logsumexp
+
+CELLS = 56  # along each axis of the look-up table
+KNEE = 3.0  # levels; the table's cells are even up to here, and grow beyond
+_STEP = 2 * np.arcsinh(320 / KNEE) / (CELLS - 1)
+MOST_SAMPLES = 6000
+STRAY = 1e-8  # density left for colours that a class has never shown
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A picture against its plate, in 8-bit levels. Shadow changes `light` and leaves the tints."""
+
+    light: np.ndarray
+    tint_a: np.ndarray
+    tint_b: np.ndarray
+    level: np.ndarray  # the plate's own brightness
+    saturation: np.ndarray  # the plate's: 0 for white and black, about 0.5 for a green screen
+
+    @classmethod
+    def between(cls, picture: np.ndarray, plate: np.ndarray) -> "Difference":
+        opponent = np.array([[1, 1, 1], [1.22, -1.22, 0], [0.71, 0.71, -1.42]], np.float32) / 3
+        y, a, b = cv2.split(cv2.transform(picture, opponent))
+        level, plate_a, plate_b = cv2.split(cv2.transform(plate, opponent))
+        grey = 1 / (level + 4)
+        hue_a, hue_b = plate_a * grey, plate_b * grey
+        # A nearly black plate has no hue to speak of, so none is expected to grow with the light.
+        light = y - level
+        sure = np.clip(level / 25 - 0.8, 0, 1)
+        change = light * sure
+        return cls(
+            light,
+            1.7 * (a - plate_a - hue_a * change),
+            1.7 * (b - plate_b - hue_b * change),
+            level,
+            cv2.magnitude(hue_a, hue_b) * sure,
+        )
+
+    def at(self, where: np.ndarray) -> np.ndarray:
+        """(N, 3) points for the mixtures."""
+        return np.stack([self.light[where], self.tint_a[where], self.tint_b[where]], 1)
+
+
+def first_guess(seen: Difference, light_noise: float, tint_noise: float) -> np.ndarray:
+    """Log-odds of foreground before anything is learned: from what shadows can and cannot do.
+
+    A grey pixel on white may be either, so it leans only slightly, and the edges decide.
+    """
+    change = abs(seen.light)
+    allowed = 2.5 * tint_noise + 0.07 * change + 0.45 * seen.saturation * (seen.level + seen.light)
+    tinted = np.clip(3 * (cv2.magnitude(seen.tint_a, seen.tint_b) / allowed - 1), 0, 4)
+    changed = np.clip(change / (3 * light_noise + 0.015 * seen.level) - 0.6, 0, 1)
+    brighter = np.clip((seen.light - 10 - 3 * light_noise) / 15, 0, 3)
+    darker = np.clip((-seen.light / seen.level - 0.65) * 8, 0, 1)
+    neutral = np.clip(1 - seen.saturation * 5, 0, 1)
+    return tinted + neutral * (changed * 1.12 + brighter + darker) - 1
+
+
+@dataclass(frozen=True)
+class ColourModel:
+    """log P(foreground) - log P(background or shadow), tabulated over `Difference`s."""
+
+    table: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, foreground: np.ndarray, background: np.ndarray, shadow: np.ndarray
+    ) -> "ColourModel":
+        axis = KNEE * np.sinh((np.arange(CELLS) - (CELLS - 1) / 2) * _STEP)
+        cells = _quadratic(
+            np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3)
+        )
+        fg, bg, sh = (
+            _density(points, components, cells)
+            for points, components in ((foreground, 10), (background, 4), (shadow, 5))
+        )
+        return cls(np.log((fg + STRAY) / (0.6 * bg + 0.4 * sh + STRAY / 20)).astype(np.float32))
+
+    def log_odds(self, seen: Difference) -> np.ndarray:
+        index = np.zeros(seen.light.shape, np.int32)
+        for plane in (seen.light, seen.tint_a, seen.tint_b):
+            cell = np.arcsinh(plane / KNEE) / np.float32(_STEP) + CELLS / 2
+            index = index * CELLS + np.clip(cell, 0, CELLS - 1).astype(np.int32)
+        return self.table.take(index)
+
+
+def _quadratic(points: np.ndarray) -> np.ndarray:
+    """(N, 13): the terms in which a Gaussian's log density is linear."""
+    products = (points[:, :, None] * points[:, None, :]).reshape(-1, 9)
+    return np.column_stack([products, points, np.ones(len(points))])
+
+
+def _density(points: np.ndarray, components: int, cells: np.ndarray) -> np.ndarray:
+    """Fit a mixture to `points` by expectation-maximisation, and evaluate it at `cells`."""
+    if len(points) < 20 * components:
+        return np.zeros(len(cells))
+    points = points[np.random.default_rng(0).permutation(len(points))[:MOST_SAMPLES]].astype(float)
+    terms = _quadratic(points)
+    group = np.zeros(len(points), int)
+    for new in range(1, components):  # start by halving the widest group along its widest axis
+        scatter = np.array([points[group == k].var(0) * (group == k).sum() for k in range(new)])
+        widest, axis = np.unravel_index(scatter.argmax(), scatter.shape)
+        members = np.flatnonzero(group == widest)
+        group[members[points[members, axis].argsort()[len(members) // 2 :]]] = new
+    share = np.eye(components)[group]
+    for _ in range(10):
+        moments = share.T @ terms
+        mass = moments[:, 12:] + 1e-9
+        mean = moments[:, 9:12] / mass
+        covariance = (moments[:, :9] / mass).reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None]
+        covariance += np.eye(3) * (0.5 + (0.08 * mean[:, None]) ** 2)  # no finer than the table
+        precision = np.linalg.inv(covariance)
+        pull = (precision @ mean[:, :, None])[..., 0]
+        constant = np.log(mass[:, 0] / len(points)) - 0.5 * (
+            (pull * mean).sum(1) + np.linalg.slogdet(2 * np.pi * covariance)[1]
+        )
+        weights = np.column_stack([-0.5 * precision.reshape(-1, 9), pull, constant])
+        logs = terms @ weights.T
+        share = np.exp(logs - logsumexp(logs, 1, keepdims=True))
+    return np.exp(np.maximum(cells @ weights.T, -60).astype(np.float32)).sum(1)

@@ -1,0 +1,280 @@
+"""Reading a capture folder: which files make which ring, without opening any picture."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from gddne.repro.capture.angles import Pose, poses_from_names, poses_from_table, tagged_angle
+from gddne.repro.capture.ledger import CUTOUT_LEDGER, MATTE_LEDGER
+from gddne.repro.capture.settings import CaptureSettings
+from gddne.runtime.cutout_names import is_companion
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import entries, find_files
+from gddne.runtime.images import IMAGE_SUFFIXES
+
+VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts"})
+MATTE_FOLDERS = ("mattes", "masks")
+SHEET_SUFFIX = ".sheet.png"
+ASSUMED_ELEVATION = 15.0  # of a lone ring, whose height matters only to filters on pose
+FEWEST_IN_A_TURN = 4
+MAX_STILLS = 20_000
+
+
+@dataclass(frozen=True)
+class Ring:
+    """One camera position: a video, or stills. Photos posed by hand have no elevation."""
+
+    files: tuple[Path, ...]
+    elevation: float | None
+    azimuths: tuple[float, ...] | None = None  # where the files state them
+    blank: Path | None = None
+
+    @property
+    def is_video(self) -> bool:
+        return _is_video(self.files[0])
+
+    @property
+    def path(self) -> Path:
+        """What a message about the whole ring names."""
+        return self.files[0] if self.is_video else self.files[0].parent
+
+    @property
+    def label(self) -> str:
+        return "unposed" if self.elevation is None else f"el{self.elevation:02g}"
+
+    def describe(self) -> str:
+        if self.is_video:
+            reading = f"the video {self.files[0].name}"
+        elif self.elevation is None:
+            reading = f"{len(self.files)} photos posed by hand"
+        elif self.azimuths:
+            reading = f"{len(self.files)} stills at the azimuths that they state"
+        else:
+            ends = f"{self.files[0].name} to {self.files[-1].name}"
+            reading = f"{len(self.files)} stills as one even turn, {ends}"
+        return f"{self.label}: {reading}" + (f", with {self.blank.name}" if self.blank else "")
+
+
+@dataclass(frozen=True)
+class Layout:
+    rings: tuple[Ring, ...]
+    notes: tuple[str, ...]  # what was assumed or left out
+
+
+def capture_folders(class_folder: Path) -> list[Path]:
+    """The captures of one class: the folder itself, or one for each side or packaging."""
+    if _table(class_folder):
+        return [class_folder]
+    sides = [side for side in _other_folders(class_folder) if _split_blanks(_media(side))[0]]
+    has_own = _split_blanks(_media(class_folder, skip=sides))[0]
+    return [class_folder, *sides] if has_own or not sides else sides
+
+
+def own_mattes(folder: Path) -> Path | None:
+    """The folder of masks that came with the photos, if there is one."""
+    return next(
+        (p for p in entries(folder) if p.is_dir() and p.name.lower() in MATTE_FOLDERS), None
+    )
+
+
+def read_layout(folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] = ()) -> Layout:
+    """Take the one reading that fits the folder. `skip` lists output folders inside it."""
+    table = _table(folder)
+    sides = [] if table or settings.names or settings.unposed else _other_folders(folder)
+    files, blanks = _split_blanks(_media(folder, skip=[*sides, *skip]))
+    if not files:
+        raise _nothing_here(folder)
+    if len(files) > MAX_STILLS:
+        raise GddneError(folder, f"it holds over {MAX_STILLS:,} photos", "Keep 360 for each ring.")
+
+    by_hand = [p for p in files if settings.unposed or _under(p, folder, "unposed")]
+    posed = [] if settings.unposed else [p for p in files if not _under(p, folder, "unposed")]
+    if settings.names and posed:
+        poses = poses_from_names(folder, posed, settings.names)
+    elif table and posed:
+        poses = {p: pose for p, pose in poses_from_table(table, files).items() if p not in by_hand}
+        by_hand += [path for path, pose in poses.items() if pose == (None, None)]
+        poses = {path: pose for path, pose in poses.items() if pose != (None, None)}
+    else:
+        poses = _poses_from_tags(folder, posed)
+
+    for video in filter(_is_video, by_hand):
+        raise GddneError(video, "a video cannot be posed by hand", "Take photos, or film a turn.")
+    notes = []
+    if unused := sorted(set(posed) - set(poses) - set(by_hand)):
+        notes.append(f"left out {len(unused)} files that are in no ring, such as {unused[0].name}")
+    if poses and not settings.rings and all(el is None for _, el in poses.values()):
+        notes.append(
+            f"no camera height is stated: assuming {ASSUMED_ELEVATION:g} (--rings sets it)"
+        )
+    rings = [
+        _ring(paths, elevation, [poses[path][0] for path in paths], blanks, folder)
+        for elevation, paths in _by_elevation(folder, poses, settings.rings).items()
+    ]
+    if by_hand:
+        rings.append(Ring(tuple(by_hand), None, blank=_blank(blanks, by_hand[0], None, folder)))
+    return Layout(tuple(rings), tuple(notes))
+
+
+def _poses_from_tags(folder: Path, files: list[Path]) -> dict[Path, Pose]:
+    """Angles from `el15` and `az030` in the paths. A stray photo beside the rings gets none."""
+    poses = {
+        path: (
+            None if _is_video(path) else tagged_angle("az", path.name),
+            tagged_angle("el", path.relative_to(folder).as_posix()),
+        )
+        for path in files
+    }
+    if any(_is_video(path) or elevation is not None for path, (_, elevation) in poses.items()):
+        return {p: pose for p, pose in poses.items() if _is_video(p) or pose[1] is not None}
+    return poses
+
+
+def _by_elevation(
+    folder: Path, poses: dict[Path, Pose], heights: tuple[float, ...] | None
+) -> dict[float, list[Path]]:
+    stated: dict[float | None, list[Path]] = defaultdict(list)
+    for path, (_, elevation) in poses.items():
+        stated[elevation].append(path)
+    loose = stated.pop(None, [])
+    if loose and stated:
+        raise GddneError(loose[0], "it alone states no camera height", "Name it like el15.")
+    if not loose and (not heights or not stated):
+        return {float(elevation or 0): paths for elevation, paths in stated.items()}
+
+    if stated:
+        groups = list(stated.values())
+    elif any(map(_is_video, loose)):
+        groups = [[path] for path in loose]
+    else:
+        count = len(heights or "1")
+        run = len(loose) // count
+        if run * count != len(loose):
+            raise GddneError(
+                folder,
+                f"its {len(loose)} stills do not split into {count} equal rings",
+                "Mend --rings, or put each ring in a folder named like el15.",
+            )
+        groups = [loose[start : start + run] for start in range(0, len(loose), run)]
+    heights = heights or (ASSUMED_ELEVATION,)
+    if not len(groups) == len(heights) == len(set(heights)):
+        raise GddneError(
+            folder,
+            f"it holds {len(groups)} rings, and each needs a camera height of its own",
+            "Pass them in file order, as in --rings 0,15,30, or name each like el15.",
+        )
+    return dict(zip(heights, groups))
+
+
+def _ring(
+    paths: list[Path], elevation: float, stated: list[float | None], blanks: list[Path], root: Path
+) -> Ring:
+    if abs(elevation) > 90:
+        raise GddneError(
+            paths[0], f"{elevation:g} is not a camera height", "Use -90 to 90 degrees."
+        )
+    blank = _blank(blanks, paths[0], elevation, root)
+    if any(map(_is_video, paths)):
+        if len(paths) > 1:
+            raise GddneError(
+                paths[1], f"it has the same camera height as {paths[0].name}", "Keep one of them."
+            )
+        return Ring(tuple(paths), elevation, None, blank)
+    if all(azimuth is None for azimuth in stated):
+        if len(paths) < FEWEST_IN_A_TURN:
+            raise GddneError(
+                paths[0].parent,
+                f"{len(paths)} stills are too few to be a turn",
+                "Pass --unposed for photos posed by hand, or state their angles in a views.csv.",
+            )
+        return Ring(tuple(paths), elevation, None, blank)
+
+    at: dict[float, Path] = {}
+    for path, azimuth in zip(paths, stated):
+        if azimuth is None:
+            raise GddneError(
+                path, "it alone states no azimuth", "Name it like az030, or remove it."
+            )
+        turned = round(azimuth, 2) % 360
+        if turned not in at:
+            at[turned] = path
+        elif azimuth == stated[paths.index(at[turned])]:  # but 360 may close a turn begun at 0
+            raise GddneError(
+                path, f"it has the same pose as {at[turned].name}", "Keep one of them."
+            )
+    return Ring(tuple(at[azimuth] for azimuth in sorted(at)), elevation, tuple(sorted(at)), blank)
+
+
+def _blank(blanks: list[Path], first: Path, elevation: float | None, root: Path) -> Path | None:
+    """The ring's own shot of the empty backdrop, or else the capture's."""
+    for path in blanks:
+        height = tagged_angle("el", path.relative_to(root).as_posix())
+        if (
+            (height is not None and height == elevation)
+            or path.stem.lower() == f"{first.stem.lower()}.blank"
+            or path.parent == first.parent != root
+        ):
+            return path
+    return next((p for p in blanks if p.parent == root and p.stem.lower() == "blank"), None)
+
+
+def _media(folder: Path, skip: list[Path] | None = None) -> list[Path]:
+    """The user's photos and videos: not our outputs, their masks, or a Live Photo's clip."""
+    skipped = {path.resolve() for path in skip or []}
+    found: list[Path] = []
+    for entry in entries(folder):
+        if entry.is_dir():
+            if entry.resolve() not in skipped and not _holds_no_shots(entry):
+                found += find_files(entry, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+        elif entry.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
+            found.append(entry)
+    stills = {path.with_suffix("") for path in found if not _is_video(path)}
+    live = {path for path in found if _is_video(path) and path.with_suffix("") in stills}
+    live = live if len(live) >= FEWEST_IN_A_TURN else set()
+    return [p for p in found if not (p in live or is_companion(p) or p.name.endswith(SHEET_SUFFIX))]
+
+
+def _holds_no_shots(folder: Path) -> bool:
+    ours = any((folder / ledger).exists() for ledger in (CUTOUT_LEDGER, MATTE_LEDGER))
+    return ours or folder.name.lower() in MATTE_FOLDERS
+
+
+def _other_folders(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in entries(folder)
+        if path.is_dir()
+        and tagged_angle("el", path.name) is None
+        and path.name.lower() != "unposed"
+        and not _holds_no_shots(path)
+    ]
+
+
+def _split_blanks(files: list[Path]) -> tuple[list[Path], list[Path]]:
+    blanks = [path for path in files if path.stem.lower().rpartition(".")[2] == "blank"]
+    return [path for path in files if path not in blanks], blanks
+
+
+def _table(folder: Path) -> Path | None:
+    return next((path for path in entries(folder) if path.name.lower() == "views.csv"), None)
+
+
+def _under(path: Path, root: Path, name: str) -> bool:
+    return path.relative_to(root).parts[0].lower() == name
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _nothing_here(folder: Path) -> GddneError:
+    sides = capture_folders(folder)
+    if sides != [folder]:
+        return GddneError(
+            folder,
+            f"it holds whole captures ({', '.join(side.name for side in sides[:5])}), not rings",
+            "Capture each by itself or with `repro build`, or name ring folders like el15.",
+        )
+    return GddneError(
+        folder, "it holds no photos or videos", "Add a video such as el15.mp4, or a turn of stills."
+    )

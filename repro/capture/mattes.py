@@ -1,0 +1,89 @@
+"""The folder where users find each frame's matte, and hand back the ones that they corrected."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gddne.repro.capture.keying.matting import Cutout
+from gddne.repro.capture.ledger import MATTE_LEDGER, read_ledger, write_ledger
+from gddne.repro.capture.shots import Shot
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import digest, find_files, fingerprint, write_file
+from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_image
+
+# Ends every file that we write here. Decoders ignore it and editors drop it, and since it holds
+# the digest of what precedes it, the file alone tells whether it is still as we wrote it.
+SEAL = b"gddne:"
+SEAL_BYTES = len(SEAL) + len(digest())
+
+
+class MatteFolder:
+    """Any picture in it that is not exactly as capture wrote it is the user's, and is only read."""
+
+    def __init__(self, folder: Path, writable: bool) -> None:
+        self.folder, self.writable = folder, writable
+        files = find_files(folder, IMAGE_SUFFIXES) if folder.exists() else []
+        self.stale = {path for path in files if _is_sealed(path.read_bytes())}
+        theirs = sorted(set(files) - self.stale, key=lambda path: path.suffix.lower() == ".png")
+        self.theirs = {path.with_suffix(""): path for path in theirs}
+        self.ledger = read_ledger(folder / MATTE_LEDGER)  # which footage each matte was made for
+
+    def own_matte(self, shot: Shot, photo: np.ndarray) -> np.ndarray | None:
+        path = self.theirs.get((self.folder / shot.name).with_suffix(""))
+        if path is None:
+            return None
+        image = read_image(path, alpha=True)
+        if image.shape[:2] != photo.shape[:2]:
+            raise GddneError(
+                path,
+                "it is {}x{}, and its photo is {}x{}".format(
+                    *image.shape[1::-1], *photo.shape[1::-1]
+                ),
+                "Save the matte at the size of the whole photo.",
+            )
+        entry = [fingerprint(shot.source.parent, [shot.source]), digest(path.read_bytes())]
+        footage, matte = self.ledger.get(shot.name, entry)
+        if footage != entry[0] and matte == entry[1]:
+            raise GddneError(
+                path,
+                f"it was corrected for an earlier version of {shot.source.name}",
+                "Move it away, or correct it for the new one.",
+            )
+        self.ledger[shot.name] = entry
+        if image.shape[2] == 4 and image[..., 3].min() < 128:  # the object, erased around
+            return image[..., 3]
+        grey = image[..., :3].max(2)
+        if grey.max() < 128:  # a label map, such as 0 and 1
+            grey = (grey > 0) * np.uint8(255)
+        if np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]).mean() > 230:
+            raise GddneError(path, "it is white all around its edge", "Make it white on black.")
+        return grey if path.suffix.lower() == ".png" else (grey > 127) * np.uint8(255)
+
+    def offer(self, shot: Shot, photo: np.ndarray, cutout: Cutout | None, filmed: bool) -> None:
+        """Write our matte, and beside it a video's frame, which the user has no other way to see."""
+        if not self.writable:
+            return
+        path = self.folder / shot.name
+        if filmed and path not in self.theirs.values():
+            self._write(path, photo)
+        if path.with_suffix("") not in self.theirs:
+            matte = np.zeros(photo.shape[:2], np.uint8)
+            if cutout:
+                cutout.box.of(matte)[:] = cutout.rgba[..., 3]
+            self._write(path.with_suffix(".png"), matte)
+
+    def close(self) -> None:
+        """Remove what we wrote for frames that are gone."""
+        if self.writable:
+            for path in self.stale:
+                path.unlink(missing_ok=True)
+            write_ledger(self.folder / MATTE_LEDGER, self.ledger)
+
+    def _write(self, path: Path, image: np.ndarray) -> None:
+        content = encode_image(image, path.suffix)
+        write_file(path, content + SEAL + digest(content).encode())
+        self.stale.discard(path)
+
+
+def _is_sealed(content: bytes) -> bool:
+    return content[-SEAL_BYTES:] == SEAL + digest(content[:-SEAL_BYTES]).encode()

@@ -1,0 +1,157 @@
+"""Finding one full turn in a clip, from when its thumbnails move and when they repeat."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.keying.boxes import Box, resized
+from gddne.repro.capture.video import Survey
+from gddne.runtime.errors import GddneError
+
+LEAST_MOTION = 3.0  # levels by which some pixels must swing
+LEAST_OVERLAP = 0.03  # of a turn that must be filmed twice
+SAME_VIEW = 0.15  # of the distance between unrelated views
+GIVE_PERIOD = "pass --turn-seconds with the time that one turn takes"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """In seconds of the clip."""
+
+    period: float
+    start: float  # of the turn that is used
+    origin: float  # when the table began to move: azimuth 0
+
+    def pick(self, seconds: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of at most `most` frames spread over the turn, and their azimuths."""
+        numbers = np.flatnonzero((seconds >= self.start) & (seconds < self.start + self.period))
+        if len(numbers) > most:
+            wanted = self.start + self.period * np.arange(most) / most
+            numbers = np.unique(np.interp(wanted, seconds[numbers], numbers).round().astype(int))
+        return numbers, (seconds[numbers] - self.origin) / self.period * 360 % 360
+
+
+def find_turn(path: Path, clip: Survey, period: float | None, start: float | None) -> Turn:
+    """Time the turn. `period` and `start` are the user's, and replace what would be measured."""
+    seconds = clip.seconds[list(clip.thumbnails)]
+    looks = _moving_part(list(clip.thumbnails.values()))
+    first, last = 0.0, float(clip.seconds[-1])
+    tick = max(float(np.median(np.diff(seconds))), last / 2000, 1e-3)
+    if looks is None and period is None:
+        raise GddneError(
+            path,
+            "nothing in it changes, so the table stands still or the object is too symmetric to time",
+            f"If it does turn, {GIVE_PERIOD}.",
+        )
+    if looks is not None:
+        distance = _distances(_at_even_times(looks, seconds, tick))
+        moving = _moving(distance)
+        first, last = np.flatnonzero(moving)[[0, -1]] * tick
+        if period is None:
+            lag, begin = _repeat(path, distance, moving, tick)
+            period, start = lag * tick, begin * tick if start is None else start
+    assert period is not None
+    if start is None:
+        first, last = (first, last) if last - first >= period else (0, clip.seconds[-1])
+        start = max(0, (first + last - period) / 2)
+    if start + period > clip.seconds[-1] + 2 * tick:
+        raise GddneError(
+            path,
+            f"it ends at {clip.seconds[-1]:.1f} s, before a turn of {period:.1f} s from {start:.1f} s",
+            "Mend --turn-seconds or --turn-starts, or film more than a full turn.",
+        )
+    return Turn(float(period), float(start), float(first))
+
+
+def _moving_part(thumbnails: list[np.ndarray]) -> np.ndarray | None:
+    """(N, D): each thumbnail's pixels where the picture keeps changing, at one exposure."""
+    few = np.array(thumbnails[:: len(thumbnails) // 60 + 1], np.float32)
+    usual = np.median(few, 0)
+    lit = usual[::4, ::4] + 8
+    gains = [np.median((thumbnail[::4, ::4] + 8.0) / lit) for thumbnail in thumbnails]
+    few /= np.float32(gains[:: len(thumbnails) // 60 + 1])[:, None, None, None]
+    swing = np.percentile(abs(few - usual).max(-1), 85, axis=0).astype(np.float32)
+    swing = cv2.medianBlur(swing, 3) - np.median(swing)
+    if swing.max() < LEAST_MOTION:
+        return None
+    box = Box.around(swing > 0.25 * swing.max()).grown(2, Box.whole(swing))
+    looks = [resized(box.of(thumbnail).astype(np.float32), (32, 32)) for thumbnail in thumbnails]
+    return np.array(
+        [cv2.GaussianBlur(x, (3, 3), 0).ravel() / gain for x, gain in zip(looks, gains)]
+    )
+
+
+def _at_even_times(looks: np.ndarray, seconds: np.ndarray, tick: float) -> np.ndarray:
+    place = np.interp(np.arange(0, seconds[-1] + tick / 2, tick), seconds, np.arange(len(seconds)))
+    before = np.minimum(place.astype(int), len(seconds) - 2)
+    share = (place - before)[:, None]
+    return (looks[before] * (1 - share) + looks[before + 1] * share).astype(np.float32)
+
+
+def _distances(looks: np.ndarray) -> np.ndarray:
+    """(N, N) squared distances."""
+    looks = looks - looks.mean(0)
+    products = looks @ looks.T
+    return np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
+
+
+def _moving(distance: np.ndarray) -> np.ndarray:
+    """Whether the picture changes both before and after each moment."""
+    reach = max(1, len(distance) // 150)
+    change = distance.diagonal(reach)
+    brisk = change > 0.04 * np.percentile(change, 80)
+    still = np.zeros(reach, bool)
+    moving = np.concatenate([brisk, still]) & np.concatenate([still, brisk])
+    return moving if moving.any() else ~moving
+
+
+def _repeat(
+    path: Path, distance: np.ndarray, moving: np.ndarray, tick: float
+) -> tuple[float, float]:
+    """The shortest lag at which the clip repeats as well as it ever does, and where it does so."""
+    unrelated = np.median(distance[np.ix_(moving, moving)]) + 1e-9
+
+    def pairs(lag: int) -> np.ndarray:
+        return np.flatnonzero(moving[:-lag] & moving[lag:])
+
+    score = np.full(len(distance), np.inf)
+    for lag in range(1, len(distance)):
+        if len(both := pairs(lag)) >= max(2, LEAST_OVERLAP * lag):
+            score[lag] = np.median(distance[both, both + lag]) / unrelated
+    dips = []
+    for lag in range(max(int(np.argmax(score[1:] > 0.6)) + 2, 6), len(distance) - 1):
+        near = score[max(1, lag - lag // 8) : lag + lag // 8 + 2]
+        if score[lag] == near.min() and np.isfinite(score[lag - 1 : lag + 2]).all():
+            both = pairs(lag + 1)
+            both = both[distance[both, both + lag] <= 3 * score[lag] * unrelated + 1e-6]
+            if not len(both):
+                continue
+            low, mid, high = (distance[both, both + lag + d].mean() / unrelated for d in (-1, 0, 1))
+            shift = np.clip((low - high) / (2 * max(low - 2 * mid + high, 1e-9)), -1, 1)
+            depth = max(mid - (low - high) * shift / 4, 0)
+            dips.append((depth, lag + shift, both))
+    best = min((depth for depth, _, _ in dips), default=np.inf)
+    if best > SAME_VIEW + 0.2 * min(score[1], 1):
+        raise GddneError(
+            path,
+            "it never comes back to an earlier view, so it holds less than a full turn",
+            f"Film about a turn and a half, with the camera fixed. If it is whole, {GIVE_PERIOD}.",
+        )
+    _, period, starts = next(dip for dip in dips if dip[0] <= 2 * best + 0.005 + 0.1 * score[1])
+
+    def pause(begin: int) -> np.ndarray:
+        return np.flatnonzero(~moving[begin : begin + int(period)]) + begin
+
+    middle = np.median(starts)
+    begin = min(starts, key=lambda begin: (len(pause(begin)), abs(begin - middle)))
+    change = np.append(distance.diagonal(1), 0)
+    frozen = [i for i in pause(begin) if change[i] < 0.02 * np.median(change[moving])]
+    if len(frozen) > 2 + 0.02 * period:
+        raise GddneError(
+            path,
+            f"the picture stands still at {frozen[0] * tick:.1f} s, in the middle of the turn",
+            f"Film an unbroken turn. If that side of the object is merely plain, {GIVE_PERIOD}.",
+        )
+    return period, begin
