@@ -68,14 +68,20 @@ def fit_backdrop(photo: np.ndarray, colour: np.ndarray, blank: np.ndarray | None
     seen = _grid(photo)
     base = np.ones_like(seen) if blank is None else _grid(blank) + BLACK_LEVEL
     ratio = (seen + BLACK_LEVEL) / base
-    trust = (_likeness(seen, colour, 1.5) + 1e-9) * (_OUTWARD > 0.7)
+    alike = _likeness(seen, colour, 1.5) + 1e-9
+    trust = alike * (_OUTWARD > 0.7)
     fitted = np.tile([_median(channel, trust) for channel in ratio.T], (len(seen), 1))
-    for step in range(8):
+    for step in range(6):
         misfit = np.linalg.norm((ratio - fitted) * base, axis=1)
         reach = 3.5 * max(_median(misfit, trust), 0.7)
-        weight = np.clip(1 - (misfit / reach) ** 2, 0, 1) ** 2 * (trust if step < 4 else 1)
+        weight = np.clip(1 - (misfit / reach) ** 2, 0, 1) ** 2 * (trust if step < 3 else alike)
         weighted = _TERMS.T * (weight * 500 / weight.sum())
-        fitted = _TERMS @ np.linalg.solve(weighted @ _TERMS + _STIFFNESS, weighted @ ratio)
+        normal, usual = weighted @ _TERMS, np.average(ratio, 0, weight)
+        bright = np.outer(ratio @ usual / (usual @ usual), usual)  # colour varies less than light
+        fitted = _TERMS @ (
+            np.linalg.solve(normal + _STIFFNESS, weighted @ bright)
+            + np.linalg.solve(normal + 100 * _STIFFNESS, weighted @ (ratio - bright))
+        )
 
     plate = np.clip(fitted * base - BLACK_LEVEL, 1, 255)
     along = (seen * plate).sum(1) / (plate**2).sum(1)

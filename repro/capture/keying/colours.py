@@ -13,6 +13,7 @@ from scipy.special import logsumexp
 CELLS = 56  # along each axis of the look-up table
 KNEE = 3.0  # levels; the table's cells are even up to here, and grow beyond
 _STEP = 2 * np.arcsinh(320 / KNEE) / (CELLS - 1)
+_CELL_OF = (np.arcsinh(np.arange(-319.75, 320, 0.5) / KNEE) / _STEP + CELLS / 2).astype(np.int32)
 MOST_SAMPLES = 6000
 STRAY = 1e-8  # density left for colours that a class has never shown
 
@@ -26,25 +27,28 @@ class Difference:
     tint_b: np.ndarray
     level: np.ndarray  # the plate's own brightness
     saturation: np.ndarray  # the plate's: 0 for white and black, about 0.5 for a green screen
+    chroma: np.ndarray  # that the plate would have at this brightness
 
     @classmethod
     def between(cls, picture: np.ndarray, plate: np.ndarray) -> "Difference":
         opponent = np.array([[1, 1, 1], [1.22, -1.22, 0], [0.71, 0.71, -1.42]], np.float32) / 3
         y, a, b = cv2.split(cv2.transform(picture, opponent))
         level, plate_a, plate_b = cv2.split(cv2.transform(plate, opponent))
-        grey = 1 / (level + 4)
-        hue_a, hue_b = plate_a * grey, plate_b * grey
-        # A nearly black plate has no hue to speak of, so none is expected to grow with the light.
-        light = y - level
+        # A backdrop's colour follows its light, but loosely: folds deepen it, and cameras wash it
+        # out as it gets brighter. A nearly black plate has no hue to speak of.
+        lit = np.maximum(y + 2, 0) / (level + 2)
         sure = np.clip(level / 25 - 0.8, 0, 1)
-        change = light * sure
-        return cls(
-            light,
-            1.7 * (a - plate_a - hue_a * change),
-            1.7 * (b - plate_b - hue_b * change),
-            level,
-            cv2.magnitude(hue_a, hue_b) * sure,
-        )
+        chroma, root = cv2.magnitude(plate_a, plate_b), cv2.sqrt(lit)
+        gain = (a * plate_a + b * plate_b) / (chroma * chroma + 1)
+        gain = np.clip(gain, np.minimum(lit, root), np.maximum(lit, cv2.sqrt(root)))
+        gain, chroma = 1 + (gain - 1) * sure, chroma * sure
+        tint_a, tint_b = 1.7 * (a - plate_a * gain), 1.7 * (b - plate_b * gain)
+        return cls(y - level, tint_a, tint_b, level, chroma / (level + 4), 1.7 * chroma * gain)
+
+    def shadow_like(self, tint_noise: float) -> np.ndarray:
+        """Darker, and no more tinted than light that bounces off the object can make it."""
+        allowed = 2.5 * tint_noise - 0.12 * self.light
+        return (self.light < 0) & (cv2.magnitude(self.tint_a, self.tint_b) < allowed)
 
     def at(self, where: np.ndarray) -> np.ndarray:
         """(N, 3) points for the mixtures."""
@@ -56,14 +60,18 @@ def first_guess(seen: Difference, light_noise: float, tint_noise: float) -> np.n
 
     A grey pixel on white may be either, so it leans only slightly, and the edges decide.
     """
-    change = abs(seen.light)
-    allowed = 2.5 * tint_noise + 0.07 * change + 0.45 * seen.saturation * (seen.level + seen.light)
+    glare = np.clip(24 - 0.3 * seen.level, 0, 16)  # black cloth shows any light that falls on it
+    change = np.maximum(-seen.light, seen.light - glare).clip(0)
+    allowed = 2.5 * tint_noise + 0.07 * change + 0.25 * seen.chroma + 0.4 * glare
     tinted = np.clip(3 * (cv2.magnitude(seen.tint_a, seen.tint_b) / allowed - 1), 0, 4)
     changed = np.clip(change / (3 * light_noise + 0.015 * seen.level) - 0.6, 0, 1)
-    brighter = np.clip((seen.light - 10 - 3 * light_noise) / 15, 0, 3)
+    brighter = np.clip((seen.light - glare - 10 - 3 * light_noise) / 15, 0, 3)
     darker = np.clip((-seen.light / seen.level - 0.65) * 8, 0, 1)
     neutral = np.clip(1 - seen.saturation * 5, 0, 1)
-    return tinted + neutral * (changed * 1.12 + brighter + darker) - 1
+    too_dark = np.clip((-seen.light / seen.level - 0.4) * 5, 0, 1)
+    return (
+        tinted + neutral * (brighter + darker) + 1.12 * np.maximum(neutral * changed, too_dark) - 1
+    )
 
 
 @dataclass(frozen=True)
@@ -87,11 +95,11 @@ class ColourModel:
         return cls(np.log((fg + STRAY) / (0.6 * bg + 0.4 * sh + STRAY / 20)).astype(np.float32))
 
     def log_odds(self, seen: Difference) -> np.ndarray:
-        index = np.zeros(seen.light.shape, np.int32)
-        for plane in (seen.light, seen.tint_a, seen.tint_b):
-            cell = np.arcsinh(plane / KNEE) / np.float32(_STEP) + CELLS / 2
-            index = index * CELLS + np.clip(cell, 0, CELLS - 1).astype(np.int32)
-        return self.table.take(index)
+        a, b, c = (
+            _CELL_OF.take((plane * 2 + len(_CELL_OF) / 2).astype(np.intp), mode="clip")
+            for plane in (seen.light, seen.tint_a, seen.tint_b)
+        )
+        return self.table.take((a * CELLS + b) * CELLS + c)
 
 
 def _quadratic(points: np.ndarray) -> np.ndarray:

@@ -12,7 +12,8 @@ from gddne.repro.capture.keying.backdrop import backdrop_colour, fit_backdrop
 from gddne.repro.capture.keying.boxes import Box, resized
 from gddne.repro.capture.keying.colours import ColourModel
 from gddne.repro.capture.keying.matting import Cutout, assemble, cast_shadow, cleared, soft_edge
-from gddne.repro.capture.keying.silhouette import SQUARE, Patch, candidates, mend_holes, the_object
+from gddne.repro.capture.keying.mending import mended
+from gddne.repro.capture.keying.silhouette import SQUARE, Patch, candidates, the_object
 
 SEARCH_SIDE = 160  # of the whole frame, when looking for the object
 WORKING_SIDE = 256  # of the object's box, when cutting it out
@@ -33,7 +34,7 @@ class Keyer:
         """The object in an RGB photo, or None if there is none."""
         wide, patch = self.find(photo)
         while patch:
-            mask = mend_holes(the_object(candidates(patch, self.model), patch), patch)
+            _, mask = _cut(self.model, patch)
             if not mask.any():
                 break
             box = patch.box.union(Box.around(mask).placed(mask, patch.box).grown(2, wide.box))
@@ -49,7 +50,7 @@ class Keyer:
         """The whole frame, small, and the object's box at working size."""
         frame, backdrop = Box.whole(photo), fit_backdrop(photo, self.colour, self.blank)
         wide = Patch.cut(photo, frame, SEARCH_SIDE, backdrop)
-        mask = the_object(candidates(wide, self.model), wide)
+        mask = the_object(candidates(wide, self.model, rough=bool(self.model)), wide)
         if not mask.any():
             return wide, None
         box = Box.around(mask).placed(mask, frame)
@@ -64,17 +65,40 @@ def learn_colours(
     patches = [patch for _, patch in each(lambda x: x[0].find(x[1]), lessons) if patch]
     model = None
     for _ in range(ROUNDS if patches else 0):
-        classes = zip(*each(partial(_sort_pixels, model), patches))
+        cuts = list(each(partial(_cut, model), patches))
+        # A cut far wider than the others has run out along the table or the room.
+        widths = [Box.around(m).placed(m, p.box).size_wh[0] for p, (_, m) in zip(patches, cuts)]
+        ran_out = [
+            width > max(0.95 * patch.backdrop.frame.right, 1.5 * np.median(widths))
+            for patch, width in zip(patches, widths)
+        ]
+        classes = zip(*map(_sort_pixels, patches, cuts, ran_out))
         model = ColourModel.fit(*map(np.concatenate, classes))
     return model
 
 
-def _sort_pixels(model: ColourModel | None, patch: Patch) -> tuple[np.ndarray, ...]:
-    """Points of foreground, background and shadow, clear of the outline between them."""
+def _cut(model: ColourModel | None, patch: Patch) -> tuple[np.ndarray, np.ndarray]:
+    """All that is not backdrop, and the object."""
     found = candidates(patch, model)
-    mask = mend_holes(the_object(found, patch), patch)
+    return found, mended(the_object(found, patch), patch)
+
+
+def _sort_pixels(
+    patch: Patch, cut: tuple[np.ndarray, np.ndarray], ran_out: bool
+) -> tuple[np.ndarray, ...]:
+    """Points of foreground, background and shadow.
+
+    A notch in the object teaches nothing: it may be a tyre or a stripe that the cut has missed.
+    """
+    found, mask = cut
     inside = cv2.erode(mask, SQUARE) > 0
-    outside = cv2.dilate(found | mask, SQUARE, iterations=2) == 0
+    unsure = found.copy()
+    if mask.any():
+        cv2.fillConvexPoly(unsure, cv2.convexHull(cv2.findNonZero(mask)), 1)
+    outside = cv2.dilate(unsure, SQUARE) == 0
+    if ran_out:
+        margin = mask.shape[1] // 6
+        inside[:], outside[:], outside[:, margin:-margin] = False, True, False
     dim = patch.seen.light < -3 * patch.backdrop.light_noise
     return patch.seen.at(inside), patch.seen.at(outside & ~dim), patch.seen.at(outside & dim)
 

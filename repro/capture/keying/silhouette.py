@@ -8,10 +8,10 @@ import numpy as np
 from gddne.repro.capture.keying.backdrop import Backdrop
 from gddne.repro.capture.keying.boxes import Box, reduced
 from gddne.repro.capture.keying.colours import ColourModel, Difference, first_guess
-from gddne.repro.capture.keying.graphcut import cheapest_cut
+from gddne.repro.capture.keying.graphcut import SQUARE, cheapest_cut
 
 OUTLINE_COST = 8.0  # of one pixel of outline where the picture shows no edge, in log-odds
-SQUARE = np.ones((3, 3), np.uint8)
+RIM_COST = 2.5  # of one pixel of outline along the picture's own edge
 
 
 @dataclass(frozen=True)
@@ -31,26 +31,42 @@ class Patch:
         return cls(box, backdrop, picture, plate, Difference.between(picture, plate))
 
 
-def candidates(patch: Patch, model: ColourModel | None) -> np.ndarray:
-    """uint8 0/1: everything that is neither backdrop nor shadow."""
+def candidates(patch: Patch, model: ColourModel | None, rough: bool = False) -> np.ndarray:
+    """uint8 0/1: everything that is neither backdrop nor shadow. `rough` goes by colour alone."""
     evidence = first_guess(patch.seen, patch.backdrop.light_noise, patch.backdrop.tint_noise)
     if model:
         evidence = 0.3 * evidence + 0.7 * np.clip(model.log_odds(patch.seen), -4, 4)
-    return cheapest_cut(evidence, _parting_cost(patch, 1), _parting_cost(patch, 0))
+    if rough:
+        return (cv2.blur(evidence, (3, 3)) > 0).astype(np.uint8)
+    # Lenses and codecs smear a strong colour onto the pixels beside it, so those prove nothing.
+    seen = patch.seen
+    strength = cv2.magnitude(seen.light * 1.7, cv2.magnitude(seen.tint_a, seen.tint_b))
+    strongest = cv2.dilate(strength, SQUARE, iterations=2)
+    between = cv2.erode(cv2.dilate(strongest, SQUARE), SQUARE, iterations=3, borderValue=0)
+    evidence[(between < 0.35 * strongest) & (evidence > 0)] = 0
+    # The object's own dark greys must not vouch for the smooth, deep shadow beneath it.
+    across, down = (_parting_cost(patch, axis, strength) for axis in (1, 0))
+    deep = seen.shadow_like(patch.backdrop.tint_noise) & (seen.light < -0.3 * seen.level)
+    evidence[deep & (across + down > 0.8 * OUTLINE_COST) & (evidence > 0.1)] = 0.1
+    evidence[[0, -1]] -= RIM_COST
+    evidence[:, [0, -1]] -= RIM_COST
+    return cheapest_cut(evidence, across, down)
 
 
-def _parting_cost(patch: Patch, axis: int) -> np.ndarray:
+def _parting_cost(patch: Patch, axis: int, strength: np.ndarray) -> np.ndarray:
     """Cheap along sharp edges, which objects have. A shadow's edge is soft, however deep it is."""
     shape = (1, -1) if axis else (-1, 1)
     step = np.array([0, -1, 1], np.float32).reshape(shape)
     gentle = cv2.getGaussianKernel(7, 1.5, cv2.CV_32F).reshape(shape)
-    sharp = np.zeros_like(patch.seen.light)
+    sharp, steep = np.zeros((2, *patch.seen.light.shape), np.float32)
     for plane in (patch.seen.light, patch.seen.tint_a, patch.seen.tint_b):
         slope = cv2.filter2D(plane, -1, step)
         excess = slope - cv2.filter2D(slope, -1, gentle)
         sharp += np.clip(excess * slope, 0, excess * excess)
-    noise = 1.5 + 4 * float(np.median(sharp[::4, ::4]))
-    return OUTLINE_COST * (0.04 + 1 / (1 + sharp / (2 * noise)))
+        steep += slope * slope
+    ringing = 0.012 * cv2.morphologyEx(strength, cv2.MORPH_GRADIENT, SQUARE, iterations=4)
+    noise = 1.5 + 4 * float(np.median(sharp[::4, ::4])) + ringing * ringing
+    return OUTLINE_COST * (0.03 + 0.85 / (1 + sharp / (2 * noise)) + 0.15 / (1 + steep / 300))
 
 
 def the_object(mask: np.ndarray, patch: Patch) -> np.ndarray:
@@ -74,34 +90,3 @@ def the_object(mask: np.ndarray, patch: Patch) -> np.ndarray:
         wanted[0], wanted[main] = False, True
         kept = wanted[labels]
     return kept.astype(np.uint8)
-
-
-def mend_holes(mask: np.ndarray, patch: Patch) -> np.ndarray:
-    """Fill the holes that are print or a highlight, and leave those that show the backdrop.
-
-    White and black are common on objects, so on those backdrops a hole must earn its place:
-    loosely behind a thin wall such as a handle, and exactly deep inside the object.
-    """
-    gaps = cv2.copyMakeBorder(1 - mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=1)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(gaps, connectivity=4)
-    if count < 3:
-        return mask
-    depth = cv2.distanceTransform((labels != labels[0, 0]).astype(np.uint8), cv2.DIST_L2, 3)
-    outside, labels, depth = labels[0, 0], labels[1:-1, 1:-1], depth[1:-1, 1:-1]
-    inner = cv2.erode(1 - mask, SQUARE) > 0
-    seen, mask, size = patch.seen, mask.copy(), np.sqrt(np.count_nonzero(mask))
-    for label in set(range(1, count)) - {outside}:
-        x, y, width, height, area = stats[label]
-        window = np.s_[y - 1 : y - 1 + height, x - 1 : x - 1 + width]
-        hole = labels[window] == label
-        core = hole & inner[window]
-        if core.sum() >= 4:
-            level, light = seen.level[window][core].mean(), seen.light[window][core]
-            wall = depth[window][hole].min()
-            thin_wall = wall < 0.13 * size and wall < 1.5 * np.sqrt(area)
-            coloured = seen.saturation[window][core].mean() > 0.15
-            bare = 40 < level < 250 and (abs(light) < 1.5 * patch.backdrop.light_noise).mean() > 0.5
-            if thin_wall or (coloured and bare) or (area > size and (coloured or bare)):
-                continue
-        mask[window][hole] = 1
-    return mask
