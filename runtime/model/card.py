@@ -1,0 +1,52 @@
+"""What a model carries besides its weights: all that the renderer and `repro eval` need."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from gddne.runtime.errors import GddneError, check_version
+from gddne.runtime.model.poses import Patch
+
+FORMAT_VERSION = 1
+METADATA_KEY = "gddne"
+PRECISIONS = ("fp32", "fp16", "int8")
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str  # the class
+    pixels: int
+    learned_transforms: bool
+    fill: float  # the share of the image's side that the capture's frame takes
+    covered: tuple[Patch, ...]
+    keys: tuple[tuple[float, float], ...]  # the poses of the real views that it was trained on
+    weights: str = ""  # a digest of the float weights, which a model's variants share
+    precision: str = "fp32"
+
+    def saved(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    @classmethod
+    def restore(cls, saved: Any, path: Path) -> Self:
+        try:
+            check_version(path, saved["format_version"], FORMAT_VERSION)
+            card = cls(
+                str(saved["name"]),
+                int(saved["pixels"]),
+                bool(saved["learned_transforms"]),
+                float(saved["fill"]),
+                tuple(Patch(*map(float, patch)) for patch in saved["covered"]),
+                tuple((float(azimuth), float(elevation)) for azimuth, elevation in saved["keys"]),
+                str(saved["weights"]),
+                str(saved["precision"]),
+            )
+            if not (card.covered and 0 < card.fill <= 1 and card.precision in PRECISIONS):
+                raise ValueError("a value is out of range")
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            cause = f"its metadata is damaged ({error!r})"
+            raise GddneError(path, cause, "Export or train it again.") from None
+        return card
+
+
+def variant_path(model: Path, precision: str) -> Path:
+    return model if precision == "fp32" else model.with_suffix(f".{precision}.onnx")

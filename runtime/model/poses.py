@@ -1,0 +1,82 @@
+"""Poses, as (azimuth, elevation) rows in degrees, and which of them a capture covers."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+RING_TOLERANCE = 1.0  # degrees of elevation within which views belong to one ring
+MAX_RING_GAP = 45.0  # degrees of elevation across which in-between views are trusted
+PLASTIC = 1.324717957244746  # its inverse powers spread points evenly over a square
+
+
+class Patch(NamedTuple):
+    """A range of poses. Azimuths lie in 0..360 and do not wrap."""
+
+    azimuth_from: float
+    azimuth_to: float
+    elevation_from: float
+    elevation_to: float
+
+
+def view_codes(poses: np.ndarray) -> np.ndarray:
+    """The net's input v: sine and cosine of the azimuth, then of the elevation."""
+    angles = np.radians(poses)
+    return np.stack([np.sin(angles), np.cos(angles)], -1).reshape(-1, 4).astype(np.float32)
+
+
+def azimuth_apart(first: np.ndarray | float, second: np.ndarray | float) -> np.ndarray:
+    return np.abs((np.subtract(first, second) + 180) % 360 - 180)
+
+
+def rings_of(poses: np.ndarray) -> dict[float, np.ndarray]:
+    """Each ring's elevation, lowest first, with the indices of its poses in order of azimuth."""
+    rings, left = {}, np.argsort(poses[:, 1], kind="stable")
+    while len(left):
+        near = poses[left, 1] <= poses[left[0], 1] + RING_TOLERANCE
+        ring, left = left[near], left[~near]
+        rings[float(np.median(poses[ring, 1]))] = ring[np.argsort(poses[ring, 0], kind="stable")]
+    return rings
+
+
+def widest_step(azimuths: np.ndarray) -> float:
+    """The widest gap in a sorted ring that is a step of the turn rather than a part not filmed."""
+    steps = np.diff(np.unique(azimuths), append=azimuths[0] + 360)
+    return float(np.clip(2.5 * np.median(steps), 30, 100))
+
+
+def covered(poses: np.ndarray, between_rings: bool) -> tuple[Patch, ...]:
+    """The arcs that these poses span on each ring and, if asked, the bands between the rings."""
+    arcs = {height: _arcs(poses[ring, 0]) for height, ring in rings_of(poses).items()}
+    patches = [Patch(*arc, height, height) for height, ring in arcs.items() for arc in ring]
+    for low, high in pairwise(arcs if between_rings else ()):
+        shared = [(max(a, c), min(b, d)) for a, b in arcs[low] for c, d in arcs[high]]
+        if high - low <= MAX_RING_GAP:
+            patches += [Patch(start, end, low, high) for start, end in shared if start < end]
+    return tuple(patches)
+
+
+def _arcs(azimuths: np.ndarray) -> list[tuple[float, float]]:
+    around = np.concatenate([azimuths[-1:] - 360, azimuths, azimuths[:1] + 360])
+    runs = np.split(around, np.flatnonzero(np.diff(around) > widest_step(azimuths)) + 1)
+    arcs = [(max(float(run[0]), 0.0), min(float(run[-1]), 360.0)) for run in runs]
+    return [(start, end) for start, end in arcs if start <= end and start < 360]
+
+
+def within(patches: tuple[Patch, ...], low: float, high: float) -> tuple[Patch, ...]:
+    """The parts of `patches` between two elevations."""
+    clipped = (Patch(a, b, max(c, low), min(d, high)) for a, b, c, d in patches)
+    return tuple(patch for patch in clipped if patch.elevation_from <= patch.elevation_to)
+
+
+def spread(patches: tuple[Patch, ...], indices: np.ndarray, seed: int) -> np.ndarray:
+    """Poses `indices` of an endless sequence, every stretch of which covers the patches evenly."""
+    start = np.random.default_rng(seed).random(2)
+    across, up = ((start + indices[:, None] * [1 / PLASTIC, 1 / PLASTIC**2]) % 1).T
+    a, b, c, d = np.array(patches).T
+    # A ring has no area, so it counts as a band of three degrees.
+    edges = np.cumsum([0, *((b - a + 1) * (d - c + 3))])
+    at = np.searchsorted(edges, up * edges[-1], "right").clip(1, len(patches)) - 1
+    up = (up * edges[-1] - edges[at]) / np.diff(edges)[at]
+    poses = np.stack([a[at] + across * (b - a)[at], c[at] + up * (d - c)[at]], 1)
+    return poses.round(3)

@@ -1,0 +1,19 @@
+"""Where and how exactly a model runs."""
+
+from dataclasses import dataclass
+
+import click
+
+from gddne.runtime.settings import Settings, setting
+
+DEVICES = click.Choice(["auto", "cpu", "cuda"])
+
+
+@dataclass(frozen=True)
+class ModelSettings(Settings):
+    device: str = setting("auto", DEVICES, "Where the network runs; auto takes a GPU if it can.")
+    precision: str = setting(
+        "auto",
+        click.Choice(["auto", "fp32", "fp16", "int8"]),
+        "Which variant of a model runs; auto takes the fastest that is right on the device.",
+    )

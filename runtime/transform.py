@@ -1,0 +1,94 @@
+"""The paper's six transforms (section II.A), as the vector t and as exact image operations.
+
+t is shift x, shift y (shares of the side), log zoom, log stretch x, log stretch y, rotation
+(radians, counter-clockwise), log brightness, log saturation. All zeros changes nothing.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+KINDS = ("shift", "zoom", "stretch", "rotation", "brightness", "saturation")
+COMBINATIONS = [chosen for count in range(3) for chosen in combinations(KINDS, count)]  # 22
+COLUMNS = (
+    *("shift_x", "shift_y", "log_zoom", "log_stretch_x", "log_stretch_y"),
+    *("rotation_radians", "log_brightness", "log_saturation"),
+)
+MAX_SHIFT, MAX_ZOOM, MAX_STRETCH, MAX_ROTATION = 0.1, 1.35, 1.1, math.radians(12)
+COLOUR_RANGE = (0.35, 3.0)
+# The share of the side that a view may take so that no pair of transforms pushes it out.
+# The worst pair is zoom and shift; one pixel in 128 is spared for the soft edge.
+FILL = (1 - 2 * MAX_SHIFT - 2 / 128) / MAX_ZOOM
+LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def draw_transform(kinds: Sequence[str], rng: np.random.Generator) -> np.ndarray:
+    """A random t that applies these transforms and no others."""
+    t = np.zeros(8, np.float32)
+    for kind in kinds:
+        match kind:
+            case "shift":
+                t[rng.integers(2)] = rng.uniform(-MAX_SHIFT, MAX_SHIFT)
+            case "zoom":
+                t[2] = math.log(rng.uniform(1, MAX_ZOOM))
+            case "stretch":
+                t[3 + rng.integers(2)] = math.log(rng.uniform(1, MAX_STRETCH))
+            case "rotation":
+                t[5] = rng.uniform(-MAX_ROTATION, MAX_ROTATION)
+            case _:
+                t[6 + (kind == "saturation")] = rng.uniform(*map(math.log, COLOUR_RANGE))
+    return t
+
+
+def transforms_in_turn(indices: np.ndarray, seed: int) -> np.ndarray:
+    """The t of each index of an endless sequence that cycles through the 22 combinations."""
+    rngs = (np.random.default_rng([seed, index]) for index in indices)
+    kinds = (COMBINATIONS[index % len(COMBINATIONS)] for index in indices)
+    return np.array(list(map(draw_transform, kinds, rngs)), np.float32).reshape(-1, 8)
+
+
+def linear_part(t: Sequence[float], scale: float) -> tuple[float, float, float, float]:
+    """Zoom and stretch, then rotation, as the rows of a 2 x 2 matrix."""
+    wide, tall = scale * math.exp(t[2] + t[3]), scale * math.exp(t[2] + t[4])
+    cos, sin = math.cos(t[5]), math.sin(t[5])
+    return wide * cos, tall * sin, -wide * sin, tall * cos
+
+
+_GREY = np.zeros((4, 4), np.float32)
+_GREY[:3, :3], _GREY[3, 3] = LUMA, 1
+_CHROMA = np.eye(4, dtype=np.float32) - _GREY
+
+
+def recolour(
+    on_black: np.ndarray, t: Sequence[float], gains: Sequence[float] = (1, 1, 1)
+) -> np.ndarray:
+    """Premultiplied RGBA with t's brightness and saturation, and a gain for each colour."""
+    brightness = math.exp(t[6])
+    rows = np.array([[brightness * gain] for gain in gains] + [[1]], np.float32)
+    coloured = cv2.transform(on_black, rows * (_GREY + math.exp(t[7]) * _CHROMA))
+    alpha = cv2.extractChannel(coloured, 3)
+    return cv2.min(coloured, cv2.merge([alpha] * 4))  # it saturates at its alpha, not at 255
+
+
+def apply_transform(on_black: np.ndarray, t: np.ndarray, fill: float = FILL) -> np.ndarray:
+    """t(x * s) of formula 1: a square premultiplied RGBA view, with its margin, transformed."""
+    side, vector = len(on_black), t.tolist()
+    linear = np.reshape(linear_part(vector, fill), (2, 2))
+    centre = np.full(2, (side - 1) / 2)
+    warp = np.column_stack([linear, centre + t[:2] * side - linear @ centre])
+    zoom = fill * math.exp(vector[2])
+    if zoom < 1:  # shrinking aliases without this
+        on_black = cv2.GaussianBlur(on_black, (3, 3), 0.35 * math.sqrt(zoom**-2 - 1))
+    warped = cv2.warpAffine(on_black, warp, (side, side), flags=cv2.INTER_LINEAR)
+    return recolour(warped, vector) if t[6:].any() else warped
+
+
+def without_margin(on_black: np.ndarray, fill: float) -> np.ndarray:
+    """Back in the capture's frame, where all errors are measured."""
+    side = len(on_black)
+    offset = (side - 1) / 2 * (1 - 1 / fill)
+    warp = np.array([[1 / fill, 0, offset], [0, 1 / fill, offset]])
+    return cv2.warpAffine(on_black, warp, (side, side), flags=cv2.INTER_CUBIC)
