@@ -1,0 +1,95 @@
+"""The `repro` command line. Each stage is imported when it runs, so that --help is instant."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gddne.repro.capture.command import capture_command
+from gddne.repro.train.settings import TrainSettings
+from gddne.runtime.commands import Commands
+from gddne.runtime.errors import GddneError
+from gddne.runtime.model.settings import DEVICES
+from gddne.runtime.settings import PATH, options
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="gddne")
+def main() -> None:
+    """From turntable footage to a labelled dataset. Start with `repro demo`."""
+
+
+main.add_command(capture_command)
+
+
+@main.command()
+@click.argument("views", type=PATH)
+@click.option("--out", type=PATH, required=True, help="The run folder.")
+@options(TrainSettings)
+def train(views: Path, out: Path, **flags: Any) -> None:
+    """Train a generator on a capture's views.
+
+    The default is the paper's recipe, which takes days. Ctrl-C saves, and the same command resumes.
+
+    \b
+    repro train views.h5 --out run --solver fast
+    repro train views.h5 --out run --minutes 60 --keys 30
+    """
+    settings = TrainSettings.from_flags(flags)
+    from gddne.repro.train import stage
+
+    stage.train(views, out, settings)
+
+
+@main.command("eval")
+@click.argument("model", type=PATH)
+@click.argument("views", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+@click.option("--device", type=DEVICES, default="auto", help="Where a run's net is evaluated.")
+def evaluate(model: Path, views: Path, as_json: bool, device: str) -> None:
+    """Score a run or an ONNX file on key and held-out views, beside two baselines."""
+    from gddne.repro.evaluate import stage
+
+    report = stage.evaluate(model, views, device)
+    click.echo(json.dumps(report, indent=2) if as_json else stage.table(report))
+
+
+@main.command()
+@click.argument("run", type=PATH)
+@click.option("--onnx", is_flag=True, help="Write NAME.onnx and its variants from RUN.")
+@click.option(
+    "--caffe", is_flag=True, help="Write a folder for `caffe train`; RUN may be a views.h5."
+)
+@click.option("--out", type=PATH, required=True, help="NAME.onnx, or the folder for Caffe.")
+@click.option("--views", type=PATH, help="With --onnx: the capture, if RUN has no run.json.")
+@click.option(
+    "--samples",
+    type=click.IntRange(1, 10**7),
+    default=2048,
+    help="With --caffe: the sample's size.",
+)
+@options(TrainSettings, skip=("minutes", "weights", "snapshot", "device"))
+def export(
+    run: Path, onnx: bool, caffe: bool, out: Path, views: Path | None, samples: int, **flags: Any
+) -> None:
+    """Export a run for the renderer, or a training job for real Caffe.
+
+    The training options describe the job for Caffe, or how a run without run.json was trained.
+
+    \b
+    repro export --onnx run --out cup.onnx
+    repro export --caffe views.h5 --out caffe-run --iterations 1000
+    """
+    if onnx == caffe:
+        raise GddneError("repro export", "it needs one format", "Pass --onnx or --caffe.")
+    settings = TrainSettings.from_flags(flags)
+    if caffe:
+        from gddne.repro.train.caffe_folder import export_caffe
+
+        export_caffe(run, out, settings, samples)
+    else:
+        from gddne.export.stage import export_onnx
+        from gddne.repro.train.plan import describe_foreign
+
+        export_onnx(run, out, describe_foreign(run, views, settings) if views else None)

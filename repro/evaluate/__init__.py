@@ -1,0 +1,1 @@
+"""How close a generator comes to real views."""

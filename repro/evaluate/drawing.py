@@ -1,0 +1,52 @@
+"""One way to ask a run or an exported model for views."""
+
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from gddne.prototxt.run import Trained, load_trained
+from gddne.runtime.model.card import Card
+from gddne.runtime.model.generator import Generator
+from gddne.runtime.model.outputs import Outputs, to_rgba
+from gddne.runtime.model.poses import view_codes
+from gddne.runtime.transform import without_margin
+
+
+class Drawer(Protocol):
+    card: Card
+
+    def outputs(self, poses: np.ndarray, transforms: np.ndarray | None = None) -> Outputs: ...
+
+
+class TorchDrawer:
+    def __init__(self, trained: Trained, device: str = "auto") -> None:
+        from gddne.repro.train.model import CaffeNet  # an ONNX file is scored without torch
+        from gddne.repro.train.stepper import choose_device
+
+        self.card, self.device = trained.card, choose_device(device)
+        self.model = CaffeNet(trained.net, trained.weights).to(self.device).requires_grad_(False)
+
+    def outputs(self, poses: np.ndarray, transforms: np.ndarray | None = None) -> Outputs:
+        import torch
+
+        t = np.zeros((len(poses), 8), np.float32) if transforms is None else transforms
+        view, transform = (torch.from_numpy(x).to(self.device) for x in (view_codes(poses), t))
+        blobs = self.model(view=view, transform=transform)
+        matte = blobs["matte"].cpu().numpy() if "matte" in blobs else None
+        return Outputs(blobs["rgb"].cpu().numpy(), matte)
+
+
+def open_drawer(model: Path, device: str = "auto") -> Drawer:
+    """Exactly the file that is named: no variant takes its place."""
+    return Generator(model) if model.suffix == ".onnx" else TorchDrawer(load_trained(model), device)
+
+
+def draw(drawer: Drawer, poses: np.ndarray) -> list[np.ndarray]:
+    """Float views in the capture's frame: the net's RGB on black, and the matte that it gets."""
+    outputs, views = drawer.outputs(poses), []
+    for rgb, rgba in zip(outputs.rgb, to_rgba(outputs)):
+        view = np.dstack([*rgb, rgba[..., 3] / np.float32(255)])
+        view = without_margin(view, drawer.card.fill) if drawer.card.fill < 1 else view
+        views.append(view.clip(0, 1))
+    return views

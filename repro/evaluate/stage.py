@@ -1,0 +1,112 @@
+"""`repro eval`: a model against real views, beside the baselines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gddne.repro.capture.views import Views, read_views
+from gddne.repro.evaluate.baselines import Baselines, on_black
+from gddne.repro.evaluate.drawing import Drawer, draw, open_drawer
+from gddne.repro.evaluate.measures import correlation, histogram_similarity, rmse
+from gddne.runtime.console import progress
+from gddne.runtime.errors import GddneError
+from gddne.runtime.model.outputs import iou
+from gddne.runtime.model.poses import RING_TOLERANCE, azimuth_apart
+from gddne.runtime.parallel import threaded
+
+KEYS, AZIMUTHS, ELEVATIONS = "key_views", "held_out_azimuths", "held_out_elevations"
+MEASURES = ("hs", "rmse", "cc", "rmse_in_mask", "matte_iou")
+
+# group -> "model", "nearest" or "cross_fade" -> measure -> its mean over the group's views
+Report = dict[str, dict[str, dict[str, float]]]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One real view, and how each method did on it."""
+
+    index: int
+    group: str
+    scores: dict[str, dict[str, float]]
+
+
+def measure(generated: np.ndarray, real: np.ndarray) -> dict[str, float]:
+    """Of two float premultiplied RGBA views."""
+    mask = real[..., 3] > 0.5
+    first, second = (np.ascontiguousarray(view[..., :3]) for view in (generated, real))
+    values = [each(first, second) for each in (histogram_similarity, rmse, correlation)]
+    values += [rmse(first[mask], second[mask]), iou(generated[..., 3] > 0.5, mask)]
+    return dict(zip(MEASURES, values))
+
+
+def groups_of(views: Views, keys: np.ndarray) -> np.ndarray:
+    """Which of KEYS, AZIMUTHS and ELEVATIONS each view is, for a model trained on these poses."""
+    rise = np.abs(views.elevation[:, None] - keys[:, 1])
+    is_key = ((rise < 1e-3) & (azimuth_apart(views.azimuth[:, None], keys[:, 0]) < 1e-3)).any(1)
+    return np.select([is_key, rise.min(1) <= RING_TOLERANCE], [KEYS, AZIMUTHS], ELEVATIONS)
+
+
+def score_views(drawer: Drawer, views: Views, most: int | None = None) -> Iterator[Scored]:
+    """Every view in turn, or at most `most` spread over each group."""
+    groups = groups_of(views, np.array(drawer.card.keys))
+    baselines = Baselines(views.take(groups == KEYS))
+
+    def score(task: tuple[int, np.ndarray]) -> Scored:
+        index, generated = task
+        methods = {"model": generated}
+        if groups[index] != KEYS:
+            pose = views.azimuth[index], views.elevation[index]
+            methods |= {
+                "nearest": baselines.nearest(*pose),
+                "cross_fade": baselines.cross_fade(*pose),
+            }
+        real = on_black(views.rgba[index])
+        return Scored(index, str(groups[index]), {k: measure(v, real) for k, v in methods.items()})
+
+    poses = views.poses
+    for group in (KEYS, AZIMUTHS, ELEVATIONS):
+        members = np.flatnonzero(groups == group)
+        if most and len(members) > most:
+            members = np.sort(np.random.default_rng(0).choice(members, most, replace=False))
+        for start in progress(range(0, len(members), 16), "scoring"):
+            batch = members[start : start + 16]
+            yield from threaded(score, zip(batch.tolist(), draw(drawer, poses[batch])))
+
+
+def summarise(scored: list[Scored]) -> Report:
+    report: Report = {}
+    for group in dict.fromkeys(each.group for each in scored):
+        rows = [each.scores for each in scored if each.group == group]
+        report[group] = {
+            method: {"views": len(rows)}
+            | {name: float(np.mean([row[method][name] for row in rows])) for name in MEASURES}
+            for method in rows[0]
+        }
+    return report
+
+
+def evaluate(model: Path, views_path: Path, device: str = "auto") -> Report:
+    """Score a run, a snapshot or an ONNX file on the capture that it learned from."""
+    views, drawer = read_views(Path(views_path)), open_drawer(Path(model), device)
+    card = drawer.card
+    if views.rgba.shape[1:3] != (card.pixels,) * 2 or KEYS not in groups_of(
+        views, np.array(card.keys)
+    ):
+        cause = f"it lacks the {card.pixels}-pixel key views that {model} was trained on"
+        raise GddneError(views_path, cause, "Pass the views that it was trained on.")
+    return summarise(list(score_views(drawer, views)))
+
+
+def table(report: Report) -> str:
+    lines = [f"{'':34}{'HS':>8}{'RMSE':>9}{'CC':>9}{'in mask':>9}{'IoU':>8}"]
+    for group, methods in report.items():
+        lines.append(
+            f"{group.replace('held_', 'held-').replace('_', ' ')} ({methods['model']['views']})"
+        )
+        for method, row in methods.items():
+            name = {"nearest": "nearest key view", "cross_fade": "cross-fade"}.get(method, method)
+            numbers = "{hs:8.1%}{rmse:9.4f}{cc:9.4f}{rmse_in_mask:9.4f}{matte_iou:8.3f}"
+            lines.append(f"  {name:32}" + numbers.format(**row))
+    return "\n".join(lines)

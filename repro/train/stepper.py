@@ -1,0 +1,77 @@
+"""A model and its solver on a device, taking one iteration at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gddne.prototxt.fillers import Weights
+from gddne.prototxt.net import Net
+from gddne.prototxt.snapshot import SolverState
+from gddne.prototxt.solver import Solver
+from gddne.repro.train.lessons import Batch, Lessons
+from gddne.repro.train.model import CaffeNet
+from gddne.repro.train.update import Updater
+from gddne.runtime.errors import GddneError
+from gddne.runtime.parallel import threaded, usable_cores
+
+
+def choose_device(wanted: str) -> torch.device:
+    if wanted == "cuda" and not torch.cuda.is_available():
+        remedy = "Install a CUDA build of torch and NVIDIA's driver, or pass --device cpu."
+        raise GddneError("--device cuda", "torch finds no CUDA device", remedy)
+    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
+    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+class Stepper:
+    def __init__(
+        self,
+        net: Net,
+        solver: Solver,
+        weights: Weights,
+        state: SolverState | None,
+        device: torch.device,
+    ) -> None:
+        self.net, self.solver, self.device = net, solver, device
+        self.model = CaffeNet(net, weights).to(device)
+        for blob in self.model.parameters():
+            if blob.ndim == 4:
+                blob.data = blob.data.to(memory_format=torch.channels_last)
+        self.updater = Updater(self.model, solver, state)
+        self.bfloat16 = solver.gddne.bfloat16 and has_bfloat16(device)
+
+    def run(self, lessons: Lessons, seed: int, until: int) -> Iterator[Tensor]:
+        """Yield each iteration's loss, after its update, until that many have been done."""
+        size = self.solver.iter_size
+
+        def prepare(iteration: int) -> list[Batch]:
+            indices = range(iteration * size, (iteration + 1) * size)
+            return [lessons.batch(seed, index, self.net.batch) for index in indices]
+
+        iterations = range(self.updater.iteration, until)
+        # A GPU would wait for the transforms. A CPU has no idle core to make them on.
+        ahead = self.device.type == "cuda" and lessons.transforms
+        for batches in (threaded if ahead else map)(prepare, iterations):
+            yield self.step([batch.blobs(self._move) for batch in batches])
+
+    def _move(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device, non_blocking=True).float()
+
+    def step(self, batches: list[dict[str, Tensor]]) -> Tensor:
+        losses = []
+        for inputs in batches:
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+                loss = self.model.objective(self.model(**inputs))
+            loss.backward()
+            losses.append(loss.detach())
+        self.updater.step()
+        return torch.stack(losses).mean()
