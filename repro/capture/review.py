@@ -17,25 +17,32 @@ REMEDIES = {
     "no object": "Use a plain backdrop of a colour that the object lacks, or pass --backdrop",
     "cut off": "Keep the whole object in the frame, with plain backdrop all around it",
     "blurred": "Add light, turn more slowly, and lock the focus",
+    "misses what moves": "Keep the camera and all but the object still, before a plain backdrop",
     "odd matte": "Use a plain backdrop of a colour that the object lacks, or add a blank shot",
 }
 
 
-def review(keyed: KeyedRing, keep_doubtful: bool) -> KeyedRing:
-    """Mark the doubtful frames. The user's own mattes are never doubted."""
+def review(keyed: KeyedRing, moving: tuple[float, ...] | None) -> KeyedRing:
+    """Mark the doubtful frames. `moving` is the box of what moves, in shares of the frame.
+
+    The user's own mattes are never doubted.
+    """
     found = [frame for frame in keyed.frames if frame.file]
-    if keep_doubtful or not found:
+    if not found:
         return keyed
     posed = keyed.ring.elevation is not None
     cropped = _cropped_to_fit(found)
     sharp = np.median([frame.sharpness for frame in found])
     odd = _odd_mattes(found) if posed and len(found) >= 8 else np.zeros(len(found), bool)
+    astray = moving is not None and _covered(moving, found) < 0.45
     doubts = {}
     for frame, is_odd in zip(found, odd):
         if frame.contact > (2.0 if cropped else 0.05):
             doubts[frame.name] = "cut off"
         elif frame.sharpness < 0.35 * sharp:
             doubts[frame.name] = "blurred"
+        elif astray:
+            doubts[frame.name] = "misses what moves"
         elif is_odd:
             doubts[frame.name] = "odd matte"
     marked = (
@@ -90,6 +97,13 @@ def _cropped_to_fit(frames: list[Frame]) -> bool:
     """Whether someone has cropped each photo to the object, which then touches without loss."""
     spans = [max(np.divide(frame.outline.size_wh, frame.size_wh)) for frame in frames]
     return bool(np.percentile(spans, 20) > 0.92)
+
+
+def _covered(moving: tuple[float, ...], frames: list[Frame]) -> float:
+    """The share of the moving box that the mattes' sweep takes in."""
+    sweep = np.divide(sweep_of(frames), frames[0].size_wh * 2)
+    shared = np.minimum(sweep[2:], moving[2:]) - np.maximum(sweep[:2], moving[:2])
+    return float(np.prod(shared.clip(0) / np.subtract(moving[2:], moving[:2])))
 
 
 def _odd_mattes(frames: list[Frame]) -> np.ndarray:

@@ -15,7 +15,7 @@ from gddne.repro.capture.frames import Frame, KeyedRing, store_frame
 from gddne.repro.capture.framing import Window, frame_rings
 from gddne.repro.capture.keying.keyer import Keyer, as_given
 from gddne.repro.capture.layout import SHEET_SUFFIX, Ring, own_mattes, read_layout
-from gddne.repro.capture.lessons import learn_keyers
+from gddne.repro.capture.lessons import learn_sets
 from gddne.repro.capture.mattes import MatteFolder
 from gddne.repro.capture.review import check_is_turn, check_keying, review
 from gddne.repro.capture.settings import CaptureSettings
@@ -161,10 +161,11 @@ def _key_rings(
         return store_frame(shot, photo, cutout, matte is not None, file, layers)
 
     keyed = []
-    for shoot, keyer in zip(shoots, learn_keyers(shoots, settings)):
-        frames = in_parallel(partial(key, shoot, keyer), enumerate(shoot.shots))
+    for shoot, found in zip(shoots, learn_sets(shoots, settings)):
+        frames = in_parallel(partial(key, shoot, found.keyer), enumerate(shoot.shots))
         bar = progress(frames, f"keying {shoot.ring.label}", total=shoot.count)
-        keyed.append(review(KeyedRing(shoot.ring, tuple(bar)), settings.keep_doubtful))
+        ring = KeyedRing(shoot.ring, tuple(bar))
+        keyed.append(ring if settings.keep_doubtful else review(ring, found.scenery.moving))
     if handed:
         handed.close()
     return keyed

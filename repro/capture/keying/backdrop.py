@@ -54,13 +54,19 @@ class Backdrop:
 
 
 def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.ndarray:
-    """The commonest RGB colour towards the frames' edges, or the commonest like a named one."""
-    colours = np.concatenate([_grid(photo)[_OUTWARD > 0.7] for photo in photos])
-    colours = colours[np.random.default_rng(0).permutation(len(colours))[:800]]
-    support = np.array([_likeness(colours, colour).sum() for colour in colours[:200]])
-    if named != "auto":
-        support *= _likeness(colours[:200], np.array(NAMED[named], float), tolerance=3)
-    return np.average(colours, 0, _likeness(colours, colours[support.argmax()]))
+    """The RGB colour that fills the frames' edges or, if the room does, the plainest one within."""
+    grids = np.array([_grid(photo) for photo in photos])
+    plain = np.array([_plainness(grid) for grid in grids])
+    for band in (_OUTWARD > 0.7, (_OUTWARD > 0.3) & (_OUTWARD < 0.8)):
+        some = np.random.default_rng(0).permutation(len(grids) * band.sum())[:800]
+        colours, weight = grids[:, band].reshape(-1, 3)[some], plain[:, band].ravel()[some]
+        support = np.array([_likeness(colours, colour) @ weight for colour in colours[:200]])
+        if named != "auto":
+            support *= _likeness(colours[:200], np.array(NAMED[named], float), tolerance=3)
+        weight *= _likeness(colours, colours[support.argmax()])
+        if named == "auto" and weight.mean() > 0.2:
+            break
+    return np.average(colours, 0, weight)
 
 
 def fit_backdrop(photo: np.ndarray, colour: np.ndarray, blank: np.ndarray | None) -> Backdrop:
@@ -69,7 +75,7 @@ def fit_backdrop(photo: np.ndarray, colour: np.ndarray, blank: np.ndarray | None
     base = np.ones_like(seen) if blank is None else _grid(blank) + BLACK_LEVEL
     ratio = (seen + BLACK_LEVEL) / base
     alike = _likeness(seen, colour, 1.5) + 1e-9
-    trust = alike * (_OUTWARD > 0.7)
+    trust = alike * _plainness(seen) * np.maximum(_OUTWARD - 0.25, 0) ** 2
     fitted = np.tile([_median(channel, trust) for channel in ratio.T], (len(seen), 1))
     for step in range(6):
         misfit = np.linalg.norm((ratio - fitted) * base, axis=1)
@@ -99,6 +105,13 @@ def fit_backdrop(photo: np.ndarray, colour: np.ndarray, blank: np.ndarray | None
 def _grid(photo: np.ndarray) -> np.ndarray:
     picked = cv2.resize(photo, (2 * GRID, 2 * GRID), interpolation=cv2.INTER_NEAREST_EXACT)
     return resized(picked[..., :3].astype(np.float32), (GRID, GRID)).reshape(-1, 3).astype(float)
+
+
+def _plainness(grid: np.ndarray) -> np.ndarray:
+    """Near 1 where a cell is like its neighbours."""
+    cells = grid.reshape(GRID, GRID, 3)
+    step = cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(2)
+    return 1 / (1 + (step.ravel() / 10) ** 2)
 
 
 def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> np.ndarray:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from scipy.special import logsumexp
 
+OPPONENT = np.array([[1, 1, 1], [1.22, -1.22, 0], [0.71, 0.71, -1.42]], np.float32) / 3
 CELLS = 56  # along each axis of the look-up table
 KNEE = 3.0  # levels; the table's cells are even up to here, and grow beyond
 _STEP = 2 * np.arcsinh(320 / KNEE) / (CELLS - 1)
@@ -31,9 +32,8 @@ class Difference:
 
     @classmethod
     def between(cls, picture: np.ndarray, plate: np.ndarray) -> "Difference":
-        opponent = np.array([[1, 1, 1], [1.22, -1.22, 0], [0.71, 0.71, -1.42]], np.float32) / 3
-        y, a, b = cv2.split(cv2.transform(picture, opponent))
-        level, plate_a, plate_b = cv2.split(cv2.transform(plate, opponent))
+        y, a, b = cv2.split(cv2.transform(picture, OPPONENT))
+        level, plate_a, plate_b = cv2.split(cv2.transform(plate, OPPONENT))
         # A backdrop's colour follows its light, but loosely: folds deepen it, and cameras wash it
         # out as it gets brighter. A nearly black plate has no hue to speak of.
         lit = np.maximum(y + 2, 0) / (level + 2)

@@ -50,7 +50,7 @@ class Keyer:
         """The whole frame, small, and the object's box at working size."""
         frame, backdrop = Box.whole(photo), fit_backdrop(photo, self.colour, self.blank)
         wide = Patch.cut(photo, frame, SEARCH_SIDE, backdrop)
-        mask = the_object(candidates(wide, self.model, rough=bool(self.model)), wide)
+        mask = the_object(candidates(wide, self.model, rough=True), wide)
         if not mask.any():
             return wide, None
         box = Box.around(mask).placed(mask, frame)
@@ -100,6 +100,11 @@ def _sort_pixels(
         margin = mask.shape[1] // 6
         inside[:], outside[:], outside[:, margin:-margin] = False, True, False
     dim = patch.seen.light < -3 * patch.backdrop.light_noise
+    # Nor does a grey beside a sharp edge: it may be a white handle.
+    light = patch.seen.light
+    detail = cv2.dilate(abs(light - cv2.blur(light, (5, 5))), SQUARE, iterations=4)
+    calm = detail < 1 + 2 * np.median(detail[outside]) if outside.any() else outside
+    outside &= ~dim | calm | (patch.seen.saturation > 0.15)
     return patch.seen.at(inside), patch.seen.at(outside & ~dim), patch.seen.at(outside & dim)
 
 

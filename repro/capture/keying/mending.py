@@ -47,7 +47,7 @@ def _fill_print(mask: np.ndarray, patch: Patch) -> np.ndarray:
         return mask
     outside, size = labels[0, 0], np.sqrt(np.count_nonzero(mask))
     depth = cv2.distanceTransform(np.uint8(labels != outside), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    radius = min(0.27 * size, 0.8 * depth.max())
+    radius = min(0.38 * size, 0.8 * depth.max())
     bulk = cv2.distanceTransform(np.uint8(depth < radius), cv2.DIST_L2, 3) < radius
     inner, mask = cv2.erode(1 - mask, SQUARE) > 0, mask.copy()
     for label in set(range(1, count)) - {outside}:
@@ -56,24 +56,31 @@ def _fill_print(mask: np.ndarray, patch: Patch) -> np.ndarray:
         hole = labels[1:-1, 1:-1][window] == label
         core = hole & inner[window]
         if core.sum() >= 4:
-            wall = np.median(depth[window][hole & ~core])
-            in_handle = bulk[window][hole].mean() < 0.75 or wall < 0.25 * np.sqrt(area)
-            if _shows_backdrop(patch, window, core, in_handle, large=area > 0.6 * size):
+            wall = np.median(depth[window][hole & ~core]) / np.sqrt(area)
+            in_handle = bulk[window][hole].mean() < 0.75
+            if _shows_backdrop(patch, window, core, in_handle, wall < 0.5, area > 0.6 * size):
                 continue
         mask[window][hole] = 1
     return mask
 
 
 def _shows_backdrop(
-    patch: Patch, window: tuple[slice, slice], core: np.ndarray, in_handle: bool, large: bool
+    patch: Patch,
+    window: tuple[slice, slice],
+    core: np.ndarray,
+    in_handle: bool,
+    thin_wall: bool,
+    large: bool,
 ) -> bool:
     seen, noise = patch.seen, patch.backdrop.light_noise
     level, off = seen.level[window][core].mean(), np.median(abs(seen.light[window][core]))
     if level < BLACK:
-        return in_handle and bool(off < 8 + noise)
+        return (in_handle or thin_wall) and bool(off < 8 + noise)
     coloured = seen.saturation[window][core].mean() > 0.15
     bare = level < 250 and off < 1.5 * noise  # burnt-out white is the same everywhere
-    return in_handle or int(large) + int(coloured) + int(bare) >= 2
+    if in_handle or (thin_wall and (coloured or off < 8 + noise)):
+        return True
+    return int(large) + int(coloured) + int(bare) >= 2
 
 
 def _fill_notches(mask: np.ndarray) -> np.ndarray:
