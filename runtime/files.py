@@ -99,13 +99,24 @@ def read_json(path: Path) -> dict[str, Any]:
     return value
 
 
+def read_yaml(path: Path) -> Any:
+    """Every scalar stays a string, so that a class called `no` or `007` keeps its name."""
+    import yaml
+
+    try:
+        return yaml.load(read_text(path), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = f"it is not valid YAML ({' '.join(str(error).split())[:200]})"
+        raise GddneError(path, cause, "Mend or replace it.") from None
+
+
 @contextmanager
-def locked(lock: Path) -> Iterator[None]:
+def locked(lock: Path, wait: bool = False) -> Iterator[None]:
     """Be the only process at work behind the file `lock`. A killed holder frees it."""
     held = FileLock(lock)
     try:
         lock.parent.mkdir(parents=True, exist_ok=True)
-        held.acquire(timeout=1)
+        held.acquire(timeout=-1 if wait else 1)
     except Timeout:
         raise GddneError(
             lock.parent, "another gddne command is writing here", "Wait for it, or stop it."
@@ -127,23 +138,19 @@ def digest(*parts: bytes | memoryview | str) -> str:
     return state.hexdigest()[:16]
 
 
+def sample_digest(path: Path) -> str:
+    """Of a file's size and three samples of it, so that 16,000 photos take about a second."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            size, pieces = file.seek(0, os.SEEK_END), []
+            for start in (0, size // 2, max(size - 4096, 0)):
+                file.seek(start)
+                pieces.append(file.read(4096))
+    except OSError:  # whoever decodes it will name it
+        return digest(path.name)
+    return digest(str(size), *pieces)
+
+
 def fingerprint(root: Path, paths: Iterable[Path]) -> str:
-    """Changes when files under `root` are added, renamed or edited, but not when it is copied.
-
-    It reads each file's size and three samples of it, so that 16,000 photos take about a second.
-    """
-
-    def sample(path: Path) -> str:
-        name = path.relative_to(root).as_posix()
-        try:
-            with path.open("rb", buffering=0) as file:
-                size = file.seek(0, os.SEEK_END)
-                pieces = []
-                for start in (0, size // 2, max(size - 4096, 0)):
-                    file.seek(start)
-                    pieces.append(file.read(4096))
-        except OSError:  # whoever decodes it will name it
-            return name
-        return digest(name, str(size), *pieces)
-
-    return digest(*map(sample, paths))
+    """Changes when files under `root` are added, renamed or edited, but not when it is copied."""
+    return digest(*(path.relative_to(root).as_posix() + sample_digest(path) for path in paths))

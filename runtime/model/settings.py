@@ -1,4 +1,4 @@
-"""Where and how exactly a model runs."""
+"""The settings that both generators share."""
 
 from dataclasses import dataclass
 
@@ -17,3 +17,4 @@ class ModelSettings(Settings):
         click.Choice(["auto", "fp32", "fp16", "int8"]),
         "Which variant of a model runs; auto takes the fastest that is right on the device.",
     )
+    seed: int = setting(0, click.IntRange(0, 2**63 - 1), "Decides everything that is random.")

@@ -1,0 +1,1 @@
+"""Datasets on disk, made in chunks that can be resumed, extended and shared out."""

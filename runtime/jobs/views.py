@@ -1,0 +1,81 @@
+"""`gddne-render views`: the generator's own images, with a table of their poses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+
+from gddne.runtime.console import say
+from gddne.runtime.files import write_file
+from gddne.runtime.images import encode_image, unpremultiply
+from gddne.runtime.jobs.folder import Chunk, chunks_of, claimed, still_to_do, tables_of
+from gddne.runtime.jobs.run import run_chunks
+from gddne.runtime.jobs.settings import Job, ViewSettings
+from gddne.runtime.labels.writer import Row, csv_line, write_lines
+from gddne.runtime.model.choose import choose, start
+from gddne.runtime.model.generator import Generator
+from gddne.runtime.model.poses import spread
+from gddne.runtime.parallel import threads
+from gddne.runtime.transform import COLUMNS, transforms_in_turn
+
+CHUNK = 64  # whole batches on every device
+TABLE = "views.csv"
+_starting = Lock()
+
+
+@dataclass(frozen=True)
+class Task:
+    chunk: Chunk
+    model: tuple[Path, str, str]  # the file, the provider and the weights' digest
+    settings: ViewSettings
+
+
+@lru_cache(1)
+def _session(path: Path, provider: str, weights: str) -> Generator:
+    """One for a process. Its threads share it, so that one encodes while another waits on it."""
+    return start(path, provider)
+
+
+def _rows(task: Task, generator: Generator) -> Iterator[Row]:
+    settings, indices = task.settings, np.array(task.chunk.indices)
+    poses = spread(generator.card.covered, indices, settings.seed)
+    t = transforms_in_turn(indices, settings.seed) if settings.transforms else None
+    suffix = ".png" if settings.format == "png" else ".jpg"
+    for row, view in enumerate(generator.render(poses, t)):
+        name = f"images/{indices[row]:08}{suffix}"
+        view = unpremultiply(view) if suffix == ".png" else view
+        write_file(task.chunk.out / name, encode_image(view, suffix, quality=95))
+        applied = [0] * len(COLUMNS) if t is None else t[row]
+        yield "views", csv_line(name, generator.card.name, *poses[row], *applied)
+
+
+def _work(task: Task) -> set[str]:
+    with _starting:
+        generator = _session(*task.model)
+    task.chunk.commit(lambda: _rows(task, generator))
+    return set()
+
+
+def render_views(
+    model: Path, out: Path, settings: ViewSettings | None = None, job: Job | None = None
+) -> Path:
+    """Write views spread evenly over the poses that the model's capture covered."""
+    out, settings, job = Path(out), settings or ViewSettings(), job or Job()
+    path, provider, card = choose(Path(model), settings)
+    resolved = {"device": provider, "precision": card.precision, "weights": card.weights}
+    identity = {"kind": "views", "class": card.name, **settings.saved(), **resolved}
+    with claimed(out, identity, job) as (count, _):
+        chunks = chunks_of(out.absolute(), count, CHUNK)
+        if left := still_to_do(chunks, job):
+            tasks = (
+                Task(chunk, (path.absolute(), provider, card.weights), settings) for chunk in left
+            )
+            run_chunks(_work, tasks, left, job, threads)
+        if not job.shard:
+            header = csv_line("file", "class", "azimuth", "elevation", *COLUMNS)
+            write_lines(out / TABLE, [header], tables_of(chunks)("views"))
+            say(f"Views: {out / 'images'}\nTheir poses: {out / TABLE}")
+    return out

@@ -1,0 +1,1 @@
+"""One label type, and one module for each format."""

@@ -1,0 +1,52 @@
+"""`gddne-render info`: what a model is, and how it runs on this machine."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from gddne.runtime.model.card import PRECISIONS, variant_path
+from gddne.runtime.model.choose import against_cpu, open_model
+from gddne.runtime.model.generator import Generator
+from gddne.runtime.model.poses import spread
+from gddne.runtime.model.settings import ModelSettings
+from gddne.runtime.parallel import default_workers, threaded
+
+
+def views_a_second(generator: Generator, seconds: float = 2.0) -> float:
+    """Of the network alone, with every core at work."""
+    poses = spread(generator.card.covered, np.arange(generator.batch), seed=0)
+    generator.outputs(poses)
+    began, workers = time.perf_counter(), default_workers()
+
+    def work(_: int) -> int:
+        done = 0
+        while not done or time.perf_counter() - began < seconds:
+            done += len(generator.outputs(poses).rgb)
+        return done
+
+    return sum(threaded(work, range(workers), workers)) / (time.perf_counter() - began)
+
+
+def describe(model: Path, settings: ModelSettings, check: bool = False) -> dict[str, str]:
+    generator = open_model(model, settings)
+    card = generator.card
+    spans = {(p.elevation_from, p.elevation_to) for p in card.covered}
+    rings = sorted(low for low, high in spans if low == high)
+    degrees = sum(p.azimuth_to - p.azimuth_from for p in card.covered if p[2] == p[3]) / len(rings)
+    facts = {
+        "class": card.name,
+        "image": f"{card.pixels} x {card.pixels}",
+        "trained on": f"{len(card.keys)} views",
+        "elevations": ", ".join(f"{ring:g}" for ring in rings)
+        + ", and between" * (len(spans) > len(rings)),
+        "azimuths": f"{degrees:.0f} degrees of each ring, on average",
+        "transforms": "learned" if card.learned_transforms else "applied by the renderer",
+        "variants": ", ".join(p for p in PRECISIONS if variant_path(model, p).is_file()),
+        "runs": f"{generator.path.name} ({card.precision}) on {generator.provider}",
+    }
+    if check:
+        found = against_cpu(generator, model)
+        facts[f"against {model.name} on the CPU"] = f"{found}: {'good' if found.good else 'WRONG'}"
+        facts["rate"] = f"{views_a_second(generator):,.0f} views a second"
+    return facts

@@ -1,0 +1,1 @@
+"""A scene is planned, then laid out, then painted."""

@@ -1,0 +1,80 @@
+"""The synthesis of Sapp, Saxena and Ng: foreground, background and shadow are each a linear blend
+of the shot and a new image."""
+
+import random
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gddne.runtime.images import premultiply
+from gddne.runtime.scenes.backgrounds import Backdrops, Deck
+from gddne.runtime.scenes.cut import Cut
+from gddne.runtime.scenes.layout import overlap
+from gddne.runtime.scenes.paint import darken, frame_warp
+from gddne.runtime.scenes.style import Style
+
+COMPONENTS = ("foreground", "background", "shadow")
+NOISE_SIGMA = 0.95  # of the slides' 3 x 3 filter
+
+
+@dataclass(frozen=True)
+class Blender:
+    style: Style
+    decks: dict[str, Deck]  # for each component whose new images come from a folder
+    backdrops: Backdrops
+    rng: random.Random
+
+    def new_image(self, component: str, height: int, width: int) -> np.ndarray:
+        source = getattr(self.style, component)
+        if component in self.decks:
+            photo = self.backdrops.pick(self.decks[component], self.rng)
+            window = self.backdrops.crop(photo, self.rng)[0]
+            zoom = max(height / window.shape[0], width / window.shape[1], 0.5)
+            part = window[: round(height / zoom) or 1, : round(width / zoom) or 1]
+            return cv2.resize(part, (width, height))
+        if source not in ("uniform", "noise"):
+            return np.full((height, width, 3), 255 * (source == "white"), np.uint8)
+        dice = np.random.default_rng(self.rng.getrandbits(64))
+        uniform = dice.integers(0, 256, (height, width, 3), np.uint8)
+        return cv2.GaussianBlur(uniform, (3, 3), NOISE_SIGMA) if source == "noise" else uniform
+
+    def foreground(self, cut: Cut) -> None:
+        if weight := self.style.weight_of("foreground"):
+            new = premultiply(
+                np.dstack([self.new_image("foreground", *cut.alpha.shape), cut.alpha])
+            )
+            cut.on_black = cv2.addWeighted(cut.on_black, 1 - weight, new, weight, 0)
+
+    def background(self, scene: np.ndarray, cuts: list[Cut]) -> np.ndarray:
+        """The shot is the front object's. Its edge is drawn out to fill the scene."""
+        shot = next((cut for cut in cuts if cut.sprite.shot is not None), None)
+        return self._with_shot("background", scene, shot, 0, 0)
+
+    def shadow(self, scene: np.ndarray, cut: Cut, lost: np.ndarray, x: int, y: int) -> None:
+        if self.style.shadow == "scene" and self.style.shadow_weight == 1:
+            return darken(scene, lost, x, y)
+        there, own = overlap(x, y, lost.shape, scene.shape)
+        if not scene[there].size or not lost.any():
+            return None
+        if self.style.shadow == "scene":
+            new = cv2.convertScaleAbs(scene[there], alpha=1 - lost.max() / 255)
+        else:
+            new = self.new_image("shadow", *scene[there].shape[:2])
+        new = self._with_shot("shadow", new, cut, there[1].start, there[0].start)
+        share = lost[own].astype(np.float32) / lost.max()
+        scene[there] = cv2.blendLinear(scene[there], new, 1 - share, share)
+        return None
+
+    def _with_shot(
+        self, component: str, new: np.ndarray, cut: Cut | None, x: int, y: int
+    ) -> np.ndarray:
+        weight = self.style.weight_of(component)
+        if weight == 1 or cut is None or cut.sprite.shot is None:
+            return new
+        warp = frame_warp(cut, cut.sprite.shot.shape)
+        warp[:, 2] -= x, y
+        shot = cv2.warpAffine(
+            cut.sprite.shot, warp, new.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
+        )
+        return cv2.addWeighted(shot, 1 - weight, new, weight, 0)

@@ -1,0 +1,129 @@
+"""What scene N holds. It depends on the inputs' counts, the style, the seed and N, not on pixels."""
+
+import math
+import random
+from bisect import bisect
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gddne.runtime.scenes.style import Style
+from gddne.runtime.transform import COMBINATIONS, transforms_in_turn
+
+# Multiples of these spread evenly over 0..1, and independently of each other.
+CLASS_STEP, SOURCE_STEP, VIEW_STEP = (5**0.5 - 1) / 2, 3**0.5 - 1, 2**0.5 - 1
+ON_REAL_PHOTOS = 1 / 3  # of the usual number of things, since such a photo has its own
+
+
+class Shelf(NamedTuple):
+    """One source's sprites in the bank."""
+
+    first: int
+    size: int
+    transformed: bool = False
+
+
+@dataclass(frozen=True)
+class Stock:
+    """All that there is to paste."""
+
+    shelves: tuple[tuple[Shelf, ...], ...]  # for each class
+    shares: tuple[float, ...]  # of the classes, summed up to 1
+    sizes: tuple[float, ...] | None  # of the classes, over the largest's
+    distractors: Shelf | None
+    shapes: Shelf | None
+    sprites: int
+
+
+class Thing(NamedTuple):
+    sprite: int
+    category: int | None  # None for a distractor
+    pixels: float  # that the sprite's unit spans in the scene
+    t: list[float]  # the transform still to be applied
+    paper_t: tuple[float, ...] | None = None  # the paper's, whoever applies it
+    made: bool = False
+
+
+@dataclass(frozen=True)
+class Planner:
+    stock: Stock
+    style: Style
+    seed: int
+    val: float
+    real_share: float
+
+    def split(self, index: int) -> str:
+        """One scene at a random place in each block of 1 / val goes to validation."""
+        if not self.val:
+            return "train"
+        block = math.floor(index * self.val + 1e-9)
+        first, end = (math.ceil((at - 1e-9) / self.val) for at in (block, block + 1))
+        chosen = first + (block + self.seed % 1000) * VIEW_STEP % 1 * (end - first)
+        return "val" if index == int(chosen) else "train"
+
+    def plan(self, index: int) -> tuple[list[Thing], bool, random.Random]:
+        """The things from front to back, whether a real photo is behind them, and dice for the rest."""
+        style, rng = self.style, random.Random(self.seed << 32 | index)
+        real = rng.random() < self.real_share and self.split(index) == "train"
+        objects, distractors = (
+            math.ceil(rng.randint(*span) * (ON_REAL_PHOTOS if real else 1))
+            for span in (style.objects, style.distractor_count)
+        )
+        objects *= rng.random() >= style.empty
+        # Things in one photo are at similar distances, so their sizes go together.
+        nearness = rng.random()
+        slots = range(index * style.objects[1], index * style.objects[1] + objects)
+        things = [self._object(index, slot, nearness, rng) for slot in slots]
+        shelves = [shelf for shelf in (self.stock.distractors, self.stock.shapes) if shelf]
+        for _ in range(distractors if shelves else 0):
+            shelf = rng.choice(shelves)
+            sprite, pixels = (
+                shelf.first + rng.randrange(shelf.size),
+                self._pixels(nearness, 0.5, rng),
+            )
+            things.append(
+                Thing(sprite, None, pixels, self._t(rng), made=shelf == self.stock.shapes)
+            )
+        rng.shuffle(things)
+        return things, real, rng
+
+    def _object(self, index: int, slot: int, nearness: float, rng: random.Random) -> Thing:
+        stock, turn = self.stock, slot + self.seed % 1_000_003
+        category = bisect(stock.shares, turn * CLASS_STEP % 1)
+        shelves = stock.shelves[category]
+        shelf = shelves[int(turn * SOURCE_STEP % 1 * len(shelves))]
+        view, t, paper_t = int(turn * VIEW_STEP % 1 * shelf.size), self._t(rng), None
+        if self.style.paper_transforms:
+            cycle = len(COMBINATIONS)
+            if shelf.transformed:  # take the sprite that the net drew with this scene's combination
+                view = view // cycle % (shelf.size // cycle) * cycle + index % cycle
+            number = view if shelf.transformed else slot * cycle + index % cycle
+            drawn = transforms_in_turn(np.array([number]), self.seed)[0].tolist()
+            t = t if shelf.transformed else [a + b for a, b in zip(t, drawn)]
+            paper_t = tuple(round(value, 5) for value in drawn)
+        if stock.sizes:
+            pixels = self._pixels(nearness, 0.05, rng) * stock.sizes[category]
+        else:
+            pixels = self._pixels(nearness, 0.5, rng)
+        return Thing(shelf.first + view, category, pixels, t, paper_t)
+
+    def _pixels(self, nearness: float, own_share: float, rng: random.Random) -> float:
+        (low, high), at = self.style.scale, nearness + own_share * (rng.random() - nearness)
+        return min(self.style.size) * low * (high / low) ** at
+
+    def _t(self, rng: random.Random) -> list[float]:
+        style = self.style
+        stretch = math.log1p(style.stretch) * rng.uniform(-0.5, 0.5)
+        rotation = math.radians(rng.uniform(*style.rotation))
+        brightness = math.log(2) * style.exposure * rng.uniform(-1, 1)
+        return [
+            0,
+            0,
+            0,
+            stretch,
+            -stretch,
+            rotation,
+            brightness,
+            3 * style.colour * rng.uniform(-1, 1),
+        ]

@@ -1,0 +1,145 @@
+"""How scenes look. A style is a named set of these settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gddne.runtime.errors import GddneError
+from gddne.runtime.settings import Number, PerName, Settings, Several, Span, setting
+
+MAX_SIDE, MAX_THINGS = 8192, 500
+SHARE = Number(0, 1)
+COUNTS = Span(click.IntRange(0, MAX_THINGS))
+FILLS = ("unaltered", "white", "black", "uniform", "noise")
+FILLS_HELP = f"{', '.join(FILLS)}, or a folder of photos or textures"
+
+
+@dataclass(frozen=True)
+class Style(Settings):
+    size: tuple[int, int] = setting(
+        (640, 480), Several(click.IntRange(32, MAX_SIDE), "x", 2), "Width and height of a scene."
+    )
+    scale: tuple[float, float] = setting(
+        (0.1, 0.5),
+        Span(Number(0.01, 2)),
+        "Size of an object, as a share of the scene's shorter side. Match it to your camera:"
+        " no setting matters more.",
+    )
+    objects: tuple[int, int] = setting(
+        (8, 16), COUNTS, "Objects in a scene. One that finds no room is left out."
+    )
+    distractor_count: tuple[int, int] = setting((6, 12), COUNTS, "Unlabelled things in a scene.")
+    made_distractors: bool = setting(True, click.BOOL, "Also make distractors, needing no input.")
+    empty: float = setting(0.02, SHARE, "Share of scenes that have no object.")
+    class_weights: dict[str, float] | None = setting(
+        None, PerName(Number(0, 1e6)), "How often each class appears; unnamed ones have 1."
+    )
+    real_sizes: dict[str, float] | None = setting(
+        None,
+        PerName(Number(0, min_open=True)),
+        "Each class's longest side, in any one unit. Sizes in a scene then keep their ratios,"
+        " and --scale is that of the largest.",
+    )
+    elevation: tuple[float, float] | None = setting(
+        None, Span(Number(-90, 90)), "Use only views from these camera heights, in degrees."
+    )
+    rotation: tuple[float, float] = setting(
+        (-45, 45), Span(Number(-180, 180)), "Rotation in the image plane, in degrees."
+    )
+    stretch: float = setting(0.12, Number(0, 1), "Largest change of an object's aspect ratio.")
+    mirror: bool = setting(False, click.BOOL, "Flip half the objects. It reverses print.")
+    paper_transforms: bool = setting(
+        False, click.BOOL, "Apply the 22 combinations of the paper's six transforms in turn."
+    )
+    occlusion: float = setting(0.6, Number(0, 0.95), "Largest share of an object that is hidden.")
+    truncation: float = setting(0.3, Number(0, 0.95), "Largest share of it outside the frame.")
+    boxes: str = setting(
+        "visible",
+        click.Choice(["visible", "whole"]),
+        "Whether a box holds an object's visible pixels, or its hidden ones too.",
+    )
+    edges: tuple[str, ...] = setting(
+        ("hard", "soft", "feathered", "blurred"),
+        Several(click.Choice(["hard", "soft", "feathered", "blurred"])),
+        "Ways to blend an object's edge; each object gets one at random.",
+    )
+    exposure: float = setting(0.6, Number(0, 4), "Largest change of an object's light, in stops.")
+    colour: float = setting(
+        0.1, Number(0, 1), "Largest colour cast; saturation varies thrice that."
+    )
+    gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
+    shadows: float = setting(0.5, SHARE, "Share of things that cast a shadow.")
+    blur: float = setting(1.2, Number(0, 20), "Largest camera blur: a Gaussian's sigma, in pixels.")
+    noise: float = setting(6, Number(0, 64), "Largest sensor noise: its sigma, in grey levels.")
+    jpeg: tuple[int, int] = setting((60, 95), Span(click.IntRange(1, 100)), "JPEG quality.")
+    foreground: str = setting(
+        "unaltered", click.STRING, f"The objects' new texture, to teach a category: {FILLS_HELP}."
+    )
+    background: str = setting(
+        "scene", click.STRING, f"The new backdrop: scene (a photo of --backgrounds), {FILLS_HELP}."
+    )
+    shadow: str = setting(
+        "scene", click.STRING, f"What fills a shadow: scene (darkened), {FILLS_HELP}."
+    )
+    foreground_weight: float = setting(
+        0.5, SHARE, "The new texture's share; the shot has the rest."
+    )
+    background_weight: float = setting(1, SHARE, "The new backdrop's share; the shot has the rest.")
+    shadow_weight: float = setting(1, SHARE, "The new shadow's share; the shot has the rest.")
+
+    def weight_of(self, component: str) -> float:
+        """The new image's share in the foreground, the background or the shadow."""
+        unaltered = getattr(self, component) == "unaltered"
+        return 0.0 if unaltered else getattr(self, f"{component}_weight")
+
+    @property
+    def needs_shots(self) -> bool:
+        """Whether the untouched photo shows outside the object."""
+        return self.weight_of("background") < 1 or (
+            self.shadows > 0 and self.weight_of("shadow") < 1
+        )
+
+
+_PLAIN = {"made_distractors": False, "empty": 0, "stretch": 0, "jpeg": 92} | dict.fromkeys(
+    ("exposure", "colour", "gamma", "shadows", "blur", "noise"), 0
+)
+STYLES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": _PLAIN
+    | {"objects": 1, "distractor_count": 0, "paper_transforms": True, "scale": (0.2, 0.4)}
+    | {"rotation": 0, "truncation": 0, "edges": "soft"},
+    "paste": _PLAIN
+    | {"objects": (1, 4), "distractor_count": (2, 4), "scale": (0.15, 0.45)}
+    | {"rotation": (-30, 30), "edges": "soft"},
+}
+
+
+def make_style(name: str | None = None, file: Path | None = None, **overrides: Any) -> Style:
+    """A named style, changed by a settings file, changed in turn by `overrides`."""
+    saved = _read_settings(Path(file)) if file else {}
+    named = saved.pop("style", "default")
+    name = name or named
+    if not isinstance(name, str) or name not in STYLES:
+        raise GddneError("--style", f"there is no style {name!r}", f"Use {', '.join(STYLES)}.")
+    try:
+        Style(**STYLES[name] | saved)
+    except GddneError as error:
+        raise GddneError(
+            file or name, f"{error.subject[2:]}: {error.cause}", error.remedy
+        ) from None
+    return Style(**STYLES[name] | saved | overrides)
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    from gddne.runtime.files import read_yaml
+
+    saved = read_yaml(path)
+    if not isinstance(saved, Mapping):
+        raise GddneError(path, "it is not a settings file", "Write lines such as `objects: 1-4`.")
+    settings = {key.replace("-", "_"): value for key, value in saved.items() if value != "null"}
+    for key in settings.keys() - {"style", *(field.name for field in fields(Style))}:
+        raise GddneError(path, f"{key} is not a setting of a style", "docs/scenes.md lists them.")
+    return settings

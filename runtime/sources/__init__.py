@@ -1,0 +1,1 @@
+"""What gets pasted: views of models, cut-outs and distractors, gathered in one bank."""

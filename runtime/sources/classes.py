@@ -1,0 +1,44 @@
+"""Class names, and the order that gives them their ids."""
+
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import natural_key, read_text, read_yaml, write_file
+
+CLASS_LIST = "classes.txt"
+
+
+def class_name(name: str, origin: Path) -> str:
+    """One spelling for each name: macOS stores accents apart from their letters."""
+    name = unicodedata.normalize("NFC", name.strip())
+    if not name or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in name):
+        raise GddneError(origin, f"{name!r} cannot be a class's name", "Use printable text.")
+    return name
+
+
+def read_classes(path: Path) -> list[str]:
+    """From a file with one name on each line, or from the `names` of a data.yaml."""
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        names = read_text(path).strip().splitlines()
+    else:
+        saved = read_yaml(path)
+        names = saved.get("names") if isinstance(saved, dict) else saved
+        if isinstance(names, dict):
+            names = [names.get(str(index)) for index in range(len(names))]
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise GddneError(path, "it has no `names`, numbered from 0", "Mend or replace it.")
+    names = [class_name(name, path) for name in names]
+    if len(set(names)) < len(names):
+        raise GddneError(path, "it names a class twice", "Give each id a name of its own.")
+    return names
+
+
+def extended(fixed: list[str], names: Iterable[str]) -> list[str]:
+    """New names go at the end, so that no id shifts under a detector that is in use."""
+    return fixed + sorted(set(names) - set(fixed), key=natural_key)
+
+
+def write_classes(folder: Path, names: Iterable[str]) -> None:
+    write_file(folder / CLASS_LIST, "".join(f"{name}\n" for name in names))

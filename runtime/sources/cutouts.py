@@ -1,0 +1,93 @@
+"""Sprites read from a folder of RGBA cut-outs."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from gddne.runtime.cutout_names import is_companion, pose_of, shadow_of, shot_of
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import find_files, fingerprint
+from gddne.runtime.images import IMAGE_SUFFIXES, premultiply, read_image
+from gddne.runtime.parallel import threaded
+from gddne.runtime.scenes.style import Style
+from gddne.runtime.sources.bank import Sprite, make_sprite
+
+MEASURED = 16  # cut-outs read to find how large the object is
+SHADOW_SIDE = 48
+REMEDY = "Cut-outs are RGBA images; `repro capture FOLDER --cutouts DIR` makes them."
+
+
+def find_cutouts(folder: Path) -> list[Path]:
+    return [path for path in find_files(folder, IMAGE_SUFFIXES) if not is_companion(path)]
+
+
+def _pose(path: Path) -> tuple[float, float] | None:
+    """From `el15_az012.png`, or from `el15/az012.png` as in a capture folder."""
+    return pose_of(Path(f"{path.parent.name}_{path.name}"))
+
+
+def _read(path: Path) -> np.ndarray:
+    image = read_image(path, alpha=True)
+    if image.shape[2] < 4:
+        raise GddneError(path, "it has no transparency, so its outline is unknown", REMEDY)
+    if image[..., 3].max() < 128:
+        raise GddneError(path, "it is transparent all over", "Remove it.")
+    return image
+
+
+def _extent(straight: np.ndarray) -> int:
+    return max(cv2.boundingRect((straight[..., 3] > 7).view(np.uint8))[2:])
+
+
+class CutoutSource:
+    """Posed cut-outs of one capture share a scale. Any other counts as its object's largest view."""
+
+    transformed = False
+
+    def __init__(self, name: str, folder: Path, files: list[Path], style: Style) -> None:
+        self.name, self.folder, self.style = name, folder, style
+        low, high = style.elevation or (-90, 90)
+        self.files = [f for f in files if (pose := _pose(f)) is None or low <= pose[1] <= high]
+        self.count = len(self.files)
+        if not self.files:
+            cause = (
+                "none of its cut-outs lies within --elevation" if files else "it has no cut-outs"
+            )
+            raise GddneError(folder, cause, "Widen --elevation." if files else REMEDY)
+        for path in self.files if style.needs_shots and name else ():
+            if not shot_of(path).is_file():
+                cause = f"it has no {shot_of(path).name} to blend the background or shadow with"
+                raise GddneError(path, cause, REMEDY)
+
+    @cached_property
+    def unit(self) -> float:
+        posed = [path for path in self.files if _pose(path)] or self.files
+        picks = np.unique((np.arange(MEASURED) * 0.618034 % 1 * len(posed)).astype(int))
+        return max(threaded(lambda index: _extent(_read(posed[index])), picks))
+
+    def identity(self) -> dict[str, Any]:
+        files = [file for path in self.files for file in (path, shadow_of(path), shot_of(path))]
+        return {"class": self.name, "cutouts": self.count, "files": fingerprint(self.folder, files)}
+
+    def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]:
+        unit = self.unit
+        return threaded(lambda index: self._sprite(self.files[index], unit), indices, workers)
+
+    def _sprite(self, path: Path, posed_unit: float) -> Sprite | None:
+        straight, pose, style = _read(path), _pose(path), self.style
+        unit = posed_unit if pose else _extent(straight)
+        # The bank keeps no more pixels than the largest paste shows.
+        shrink = min(1.0, 1.2 * style.scale[1] * min(style.size) / unit)
+        size = [max(1, round(side * shrink)) for side in straight.shape[1::-1]]
+        shadow = shot = None
+        if style.shadows and shadow_of(path).is_file():
+            lost = read_image(shadow_of(path))[..., 0]
+            shadow = cv2.resize(lost, (SHADOW_SIDE, SHADOW_SIDE), interpolation=cv2.INTER_AREA)
+        if style.needs_shots and self.name:
+            shot = cv2.resize(read_image(shot_of(path)), size, interpolation=cv2.INTER_AREA)
+        on_black = cv2.resize(premultiply(straight), size, interpolation=cv2.INTER_AREA)
+        return make_sprite(on_black, unit * shrink, pose, shadow, shot)

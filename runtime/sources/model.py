@@ -1,0 +1,57 @@
+"""Sprites drawn by a generator."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gddne.runtime.errors import GddneError
+from gddne.runtime.model.choose import choose, start
+from gddne.runtime.model.poses import spread, within
+from gddne.runtime.parallel import threaded
+from gddne.runtime.scenes.settings import SceneSettings
+from gddne.runtime.scenes.style import Style
+from gddne.runtime.sources.bank import Sprite, make_sprite
+from gddne.runtime.sources.classes import class_name
+from gddne.runtime.transform import transforms_in_turn
+
+
+class ModelSource:
+    def __init__(self, model: Path, settings: SceneSettings, style: Style) -> None:
+        self.path, self.provider, self.card = choose(model, settings)
+        self.name, self.count = class_name(self.card.name, model), settings.views
+        self.unit, self.seed = self.card.pixels * self.card.fill, settings.seed
+        self.transformed = style.paper_transforms and self.card.learned_transforms
+        self.covered = within(self.card.covered, *(style.elevation or (-90, 90)))
+        if not self.covered:
+            filmed = ", ".join(
+                sorted({f"{p.elevation_from:g}" for p in self.card.covered}, key=float)
+            )
+            cause = f"it was filmed from {filmed} degrees, outside --elevation"
+            raise GddneError(model, cause, "Widen --elevation, or film that height.")
+        if style.needs_shots:
+            cause = "a model has no untouched shot to blend the background or the shadow with"
+            raise GddneError(model, cause, "Use the capture's cut-outs as the source.")
+
+    def identity(self) -> dict[str, Any]:
+        card = self.card
+        return {
+            "class": self.name,
+            "weights": card.weights,
+            "precision": card.precision,
+            "provider": self.provider,
+        }
+
+    def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]:
+        generator = start(self.path, self.provider)
+
+        def draw(batch: np.ndarray) -> list[Sprite | None]:
+            poses = spread(self.covered, batch, self.seed)
+            t = transforms_in_turn(batch, self.seed) if self.transformed else None
+            views = generator.render(poses, t)
+            return [make_sprite(view, self.unit, pose) for view, pose in zip(views, poses.tolist())]
+
+        batches = np.split(indices, range(generator.batch, len(indices), generator.batch))
+        for sprites in threaded(draw, batches, workers):
+            yield from sprites
