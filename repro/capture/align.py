@@ -34,7 +34,7 @@ class RingViews:
 
     @cached_property
     def motion(self) -> tuple[float, float]:
-        """How far the surface moves right, and how fast at most, in radii for each radian."""
+        """How far the surface moves right, and its top speed, in radii for each radian."""
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
         flow.setFinestScale(0)
         side = self.on_black.shape[1]
@@ -53,8 +53,12 @@ class RingViews:
             # From above, a near side that moves right shows as an anticlockwise spin.
             spin = (u * (y - y.mean()) - v * (x - x.mean())).mean() / (side / 4)
             rightward.append(u.mean() * np.cos(tilt) + spin * np.sin(tilt))
-            fastest.append(np.percentile(abs(u), 80))
-        return (float(np.mean(rightward)), float(np.median(fastest))) if fastest else (0.0, 0.0)
+            fastest.append(np.percentile(np.hypot(u, v), 95))
+        return (
+            (float(np.mean(rightward)), float(np.percentile(fastest, 85)))
+            if fastest
+            else (0.0, 0.0)
+        )
 
     @cached_property
     def columns(self) -> np.ndarray:
@@ -71,8 +75,11 @@ class RingViews:
 
 
 def check_period(views: RingViews) -> None:
-    """An object with two like sides repeats after half a turn, but moves too fast for a whole."""
-    if views.motion[1] > 1.35:
+    """An object with two like sides repeats after half a turn, but moves too slowly for a whole."""
+    spans = (views.on_black[..., 3] > 127).any(1)
+    left, right = spans.argmax(1), spans.shape[1] - spans[:, ::-1].argmax(1)
+    centred = np.std(left + right) < 0.04 * np.mean(right - left)  # as two like sides would be
+    if views.motion[1] < (0.68 if centred else 0.45):
         raise GddneError(
             views.ring.path,
             "the object looks the same again before it has turned once, so it is too symmetric"

@@ -5,7 +5,10 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from gddne.repro.capture.keying.boxes import resized
+from gddne.repro.capture.keying.matting import Cutout
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger, write_ledger
 from gddne.runtime.cutout_names import shadow_of, shot_of
 from gddne.runtime.errors import GddneError
@@ -33,6 +36,14 @@ def check_cutout_folder(folder: Path) -> None:
                 "capture did not write this file as it is now, and will not replace it",
                 "Move it away or choose another --cutouts. To correct a matte, use --mattes.",
             )
+
+
+def stage_cutout(file: Path, cutout: Cutout, photo: np.ndarray) -> None:
+    write_image(file, cutout.rgba)
+    if photo.shape[2] == 3:  # a photo that came matted has no untouched shot
+        write_image(shot_of(file), cutout.box.of(photo))
+    if cutout.shadow is not None:
+        write_image(shadow_of(file), cutout.shadow)
 
 
 def rescale(cutout: Path, factor: float) -> None:

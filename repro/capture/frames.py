@@ -10,10 +10,11 @@ from gddne.repro.capture.keying.boxes import Box, reduced
 from gddne.repro.capture.keying.matting import Cutout
 from gddne.repro.capture.layout import Ring
 from gddne.repro.capture.shots import Shot
-from gddne.runtime.cutout_names import shadow_of, shot_of
-from gddne.runtime.images import premultiply, write_image
+from gddne.runtime.files import atomic
+from gddne.runtime.images import premultiply
 
 THUMBNAIL_SIDE = 128
+LEAST_AREA = 64  # pixels; anything smaller is a speck
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,18 @@ class Frame:
     azimuth: float | None
     size_wh: tuple[int, int]  # of the photo
     thumbnail: np.ndarray  # premultiplied RGBA of `outline`
-    outline: Box  # tight around the object; the whole photo if none was found
-    box: Box  # the cut-out's, which takes in the shadow
-    file: Path | None  # the cut-out, if an object was found
+    outline: Box  # around the object and its soft edge; the whole photo if none was found
+    file: Path | None = None  # where the cut-out is staged, if an object was found
     given: bool = False  # the matte is the user's own
     sharpness: float = 0.0
     contact: float = 0.0  # length of the object along the photo's edge, over its size
+    clutter: float = 0.0
     doubt: str | None = None  # why it is left out
+
+    def on_black(self) -> np.ndarray:
+        """Premultiplied RGBA of `outline`, finer than any view needs."""
+        assert self.file
+        return np.load(self.file.with_suffix(".npy"))
 
 
 @dataclass(frozen=True)
@@ -42,37 +48,37 @@ class KeyedRing:
 
 
 def store_frame(
-    shot: Shot, photo: np.ndarray, cutout: Cutout | None, given: bool, file: Path, layers: bool
+    shot: Shot, photo: np.ndarray, cutout: Cutout | None, given: bool, file: Path, pixels: int
 ) -> Frame:
-    """Measure a cut-out and write it to `file`; with `layers`, its shadow and its shot too."""
+    """Measure a cut-out, and put aside what views of `pixels` a side will be made from."""
     whole = Box.whole(photo)
-    solid = None if cutout is None else cv2.extractChannel(cutout.rgba, 3) > (0 if given else 127)
-    if cutout is None or solid is None or (not given and np.count_nonzero(solid) < 64):
+    alpha = cv2.extractChannel(cutout.rgba, 3) if cutout else np.zeros((1, 1), np.uint8)
+    area = cv2.sumElems(alpha)[0] / 255
+    if cutout is None or (area < LEAST_AREA and not given):
         seen = cv2.cvtColor(reduced(photo[..., :3], THUMBNAIL_SIDE), cv2.COLOR_RGB2RGBA)
-        return Frame(
-            shot.name, shot.azimuth, whole.size_wh, seen, whole, whole, None, doubt="no object"
-        )
-    write_image(file, cutout.rgba)
-    if layers and photo.shape[2] == 3:
-        write_image(shot_of(file), cutout.box.of(photo))
-    if layers and cutout.shadow is not None:
-        write_image(shadow_of(file), cutout.shadow)
+        return Frame(shot.name, shot.azimuth, whole.size_wh, seen, whole, doubt="no object")
 
-    tight = Box.around(solid)
+    tight = Box.around(alpha > min(8, alpha.max() - 1))
+    on_black = premultiply(tight.of(cutout.rgba))
+    while max(on_black.shape) >= 4 * pixels:
+        on_black = reduced(on_black, max(on_black.shape) // 2)
+    with atomic(file.with_suffix(".npy")) as partial:
+        np.save(partial, on_black)
+
     outline = tight.moved(cutout.box.left, cutout.box.top)
-    sides = solid[:, 0], solid[0], solid[:, -1], solid[-1]
-    touching = sum(side.sum() for side, at, end in zip(sides, cutout.box, whole) if at == end)
+    sides = alpha[:, 0], alpha[0], alpha[:, -1], alpha[-1]
+    touching = sum(side.sum() / 255 for side, at, end in zip(sides, cutout.box, whole) if at == end)
     return Frame(
         shot.name,
         shot.azimuth,
         whole.size_wh,
-        reduced(premultiply(tight.of(cutout.rgba)), THUMBNAIL_SIDE),
+        reduced(on_black, THUMBNAIL_SIDE),
         outline,
-        cutout.box,
         file,
         given,
         _sharpness(outline.grown(4, whole).of(photo)),
-        float(touching / np.sqrt(np.count_nonzero(solid))),
+        float(touching / np.sqrt(area)),
+        cutout.clutter,
     )
 
 

@@ -37,14 +37,23 @@ class Window:
         """The window at `pixels` a side, holding a premultiplied `layer` that covers `at`."""
         sx, sy = np.divide(layer.shape[1::-1], at.size_wh)
         width, height = round(self.box.size_wh[0] * sx), round(self.box.size_wh[1] * sy)
-        x, y = round((at.left - self.box.left) * sx), round((at.top - self.box.top) * sy)
-        shift = np.array([[1.0, 0, x], [0, 1, y]])
-        canvas = cv2.warpAffine(layer, shift, (width, height), flags=cv2.INTER_NEAREST)
+        fx, fy = np.divide(
+            (width, height), self.box.size_wh
+        )  # canvas pixels for each of the photo's
+        x, y = (at.left - self.box.left) * fx, (at.top - self.box.top) * fy
+        warp = np.array([[fx / sx, 0, x + (fx / sx - 1) / 2], [0, fy / sy, y + (fy / sy - 1) / 2]])
+        canvas = cv2.warpAffine(layer, warp, (width, height))
         return resized(canvas, (pixels, pixels))
 
 
 def sweep_of(frames: Sequence[Frame]) -> Box:
     return reduce(Box.union, (frame.outline for frame in frames))
+
+
+def in_one_window(frames: Sequence[Frame], pixels: int) -> np.ndarray:
+    """(N, pixels, pixels, 4): a ring's thumbnails, each where it lies in the ring's sweep."""
+    window = Window.around(sweep_of(frames))
+    return np.array([window.show(frame.thumbnail, frame.outline, pixels) for frame in frames])
 
 
 def frame_rings(rings: Sequence[KeyedRing], zooms: tuple[float, ...] | None) -> list[Window]:

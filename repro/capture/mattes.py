@@ -60,7 +60,7 @@ class MatteFolder:
         return grey if path.suffix.lower() == ".png" else (grey > 127) * np.uint8(255)
 
     def offer(self, shot: Shot, photo: np.ndarray, cutout: Cutout | None, filmed: bool) -> None:
-        """Write our matte, and beside it a video's frame, which the user has no other way to see."""
+        """Write our matte, and beside it a video's frame, which the user cannot otherwise see."""
         if not self.writable:
             return
         path = self.folder / shot.name

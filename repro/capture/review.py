@@ -8,41 +8,49 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.frames import Frame, KeyedRing
-from gddne.repro.capture.framing import Window, sweep_of
+from gddne.repro.capture.framing import in_one_window, sweep_of
+from gddne.repro.capture.keying.boxes import Box, resized
+from gddne.repro.capture.keying.scenery import Kind, Scenery
 from gddne.runtime.errors import GddneError
 
 MOST_DOUBTFUL = 1 / 3
+LEAST_SYMMETRY = 0.75
+MOST_CLUTTER = 0.15
 SIDE = 64
 REMEDIES = {
     "no object": "Use a plain backdrop of a colour that the object lacks, or pass --backdrop",
+    "busy backdrop": "Shoot before a plain backdrop, or add a blank shot",
     "cut off": "Keep the whole object in the frame, with plain backdrop all around it",
     "blurred": "Add light, turn more slowly, and lock the focus",
     "misses what moves": "Keep the camera and all but the object still, before a plain backdrop",
+    "lopsided": "Hold the camera level, soften the light, and clear the space around the object",
     "odd matte": "Use a plain backdrop of a colour that the object lacks, or add a blank shot",
 }
 
 
-def review(keyed: KeyedRing, moving: tuple[float, ...] | None) -> KeyedRing:
-    """Mark the doubtful frames. `moving` is the box of what moves, in shares of the frame.
-
-    The user's own mattes are never doubted.
-    """
+def review(keyed: KeyedRing, scenery: Scenery) -> KeyedRing:
+    """Mark the doubtful frames. The user's own mattes are never doubted."""
     found = [frame for frame in keyed.frames if frame.file]
     if not found:
         return keyed
     posed = keyed.ring.elevation is not None
-    cropped = _cropped_to_fit(found)
+    cropped = scenery.kind is Kind.NOTHING and _cropped_to_fit(found)
     sharp = np.median([frame.sharpness for frame in found])
-    odd = _odd_mattes(found) if posed and len(found) >= 8 else np.zeros(len(found), bool)
-    astray = moving is not None and _covered(moving, found) < 0.45
+    odd = _odd_mattes(found, cropped) if posed and len(found) >= 8 else np.zeros(len(found), bool)
+    astray = scenery.moving is not None and _covered(scenery.moving, found) < 0.45
+    lopsided = posed and _symmetry(found) < LEAST_SYMMETRY
     doubts = {}
     for frame, is_odd in zip(found, odd):
-        if frame.contact > (2.0 if cropped else 0.05):
+        if frame.contact > (1.5 if cropped else 0.05):
             doubts[frame.name] = "cut off"
+        elif frame.clutter > MOST_CLUTTER:
+            doubts[frame.name] = "busy backdrop"
         elif frame.sharpness < 0.35 * sharp:
             doubts[frame.name] = "blurred"
         elif astray:
             doubts[frame.name] = "misses what moves"
+        elif lopsided:
+            doubts[frame.name] = "lopsided"
         elif is_odd:
             doubts[frame.name] = "odd matte"
     marked = (
@@ -63,36 +71,6 @@ def check_keying(keyed: KeyedRing, sheet: Path) -> None:
         )
 
 
-def check_is_turn(keyed: KeyedRing) -> None:
-    """Refuse stills that were taken for one even turn, and plainly are not."""
-    ring, frames = keyed.ring, keyed.kept
-    if ring.is_video or ring.azimuths or ring.elevation is None or len(frames) < 10:
-        return
-    looks = np.array([cv2.GaussianBlur(x, (0, 0), 2)[::2, ::2].ravel() for x in _placed(frames)])
-    looks = (looks - looks.mean(0)).astype(np.float32)
-    products = looks @ looks.T / looks.shape[1]
-    apart = np.sqrt(
-        np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
-    )
-    steps, unrelated = apart.diagonal(1), np.median(apart)
-    if unrelated < 3:  # every side looks the same, so any order is right
-        return
-    gap = (frames[0].azimuth or 0) + 360 - (frames[-1].azimuth or 0)
-    nearest = np.sort(apart, 1)[:, 2].mean()
-    if steps.mean() > max(0.8 * unrelated, 1.5 * nearest):
-        fault = "each is no more like the next than like any other"
-    elif apart[0, -1] > 1.6 * np.percentile(steps, 90) * gap * len(keyed.frames) / 360 + 2:
-        fault = f"{frames[-1].name} does not lead back to {frames[0].name}"
-    else:
-        return
-    raise GddneError(
-        ring.path,
-        f"the {len(keyed.frames)} stills of {ring.label} are not one even turn: {fault}",
-        "Pass --rings if they are several turns, --names or a views.csv to give their angles,"
-        " --unposed if they were posed by hand, or --keep-doubtful if they are a turn.",
-    )
-
-
 def _cropped_to_fit(frames: list[Frame]) -> bool:
     """Whether someone has cropped each photo to the object, which then touches without loss."""
     spans = [max(np.divide(frame.outline.size_wh, frame.size_wh)) for frame in frames]
@@ -106,23 +84,39 @@ def _covered(moving: tuple[float, ...], frames: list[Frame]) -> float:
     return float(np.prod(shared.clip(0) / np.subtract(moving[2:], moving[:2])))
 
 
-def _odd_mattes(frames: list[Frame]) -> np.ndarray:
+def _symmetry(frames: list[Frame]) -> float:
+    """IoU of a full turn's sweep with its mirror image. What is low here has a piece of the set."""
+    azimuths = np.sort([frame.azimuth or 0 for frame in frames])
+    if np.diff(azimuths, append=azimuths[0] + 360).max() > 31:
+        return 1.0
+    sweep = np.mean([placed[..., 3] for placed in in_one_window(frames, SIDE)], 0) > 25
+    sweep = Box.around(sweep).of(sweep)
+    return float((sweep & sweep[:, ::-1]).sum() / max((sweep | sweep[:, ::-1]).sum(), 1))
+
+
+def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
     """Mattes that have what both neighbours lack, or lack what both have, more than is usual."""
-    masks = [(placed[..., 3] > 127).astype(np.uint8) for placed in _placed(frames)]
-    square = np.ones((3, 3), np.uint8)
+    # Photos cropped to fit have no common scale, so only their shapes compare.
+    views = (
+        [resized(f.thumbnail, (SIDE, SIDE)) for f in frames]
+        if cropped
+        else in_one_window(frames, SIDE)
+    )
+    masks = [(view[..., 3] > 127).astype(np.uint8) for view in views]
     area = max(np.median([mask.sum() for mask in masks]), 1)
     odd = np.zeros(len(masks), bool)
     for reach in {1, len(masks) // 36 + 1}:  # the further pair sees a hand that stays a while
+        step = 2 * np.pi * reach / len(masks)
+        # Turning alone can narrow a flat object by the sine of the step, and widen it much less.
+        narrower, wider = (
+            np.ones((3, 2 * round(SIDE / 2 * share) + 3), np.uint8)
+            for share in (np.sin(step), 1 - np.cos(step))
+        )
         stray = np.zeros(len(masks))
         for index, mask in enumerate(masks):
             before, after = masks[index - reach], masks[(index + reach) % len(masks)]
-            extra = mask > cv2.dilate(before | after, square)
-            missing = mask < cv2.erode(before & after, square)
+            extra = mask > cv2.dilate(before | after, wider)
+            missing = mask < cv2.erode(before & after, narrower)
             stray[index] = (extra.sum() + missing.sum()) / area
-        odd |= stray > 0.06 + 4 * np.percentile(stray, 70) + 2 * reach / len(masks)
+        odd |= stray > 0.04 + 4 * np.percentile(stray, 75) + step / 8
     return odd
-
-
-def _placed(frames: list[Frame]) -> list[np.ndarray]:
-    window = Window.around(sweep_of(frames))
-    return [window.show(frame.thumbnail, frame.outline, SIDE) for frame in frames]

@@ -10,14 +10,21 @@ from pathlib import Path
 import numpy as np
 
 from gddne.repro.capture.align import RingViews, align_rings, check_period
-from gddne.repro.capture.cutouts import check_cutout_folder, publish, rescale, unposed_name
+from gddne.repro.capture.cutouts import (
+    check_cutout_folder,
+    publish,
+    rescale,
+    stage_cutout,
+    unposed_name,
+)
 from gddne.repro.capture.frames import Frame, KeyedRing, store_frame
 from gddne.repro.capture.framing import Window, frame_rings
 from gddne.repro.capture.keying.keyer import Keyer, as_given
 from gddne.repro.capture.layout import SHEET_SUFFIX, Ring, own_mattes, read_layout
 from gddne.repro.capture.lessons import learn_sets
 from gddne.repro.capture.mattes import MatteFolder
-from gddne.repro.capture.review import check_is_turn, check_keying, review
+from gddne.repro.capture.order import check_is_turn
+from gddne.repro.capture.review import check_keying, review
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.sheet import write_sheet
 from gddne.repro.capture.shots import Shoot, Shot, check_files, open_ring
@@ -27,7 +34,7 @@ from gddne.runtime.console import progress, say
 from gddne.runtime.cutout_names import posed_name
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import locked, unwritable
-from gddne.runtime.images import premultiply, read_image, unpremultiply
+from gddne.runtime.images import unpremultiply
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ def capture(
     with _workspace(out, cutouts, mattes) as scratch:
         if cutouts:
             check_cutout_folder(cutouts)
-        keyed = _key_rings(folder, rings, settings, mattes, scratch, layers=bool(cutouts))
+        keyed = _key_rings(folder, rings, settings, mattes, scratch, with_cutouts=bool(cutouts))
         write_sheet(sheet, keyed)
         for ring in keyed:
             check_keying(ring, sheet)
@@ -139,7 +146,7 @@ def _key_rings(
     settings: CaptureSettings,
     mattes: Path | None,
     scratch: Path,
-    layers: bool,
+    with_cutouts: bool,
 ) -> list[KeyedRing]:
     source = mattes or own_mattes(folder)
     handed = MatteFolder(source, writable=bool(mattes)) if source else None
@@ -158,14 +165,16 @@ def _key_rings(
         if handed:
             handed.offer(shot, photo, cutout, shoot.ring.is_video)
         file = scratch / shoot.ring.label / f"{number}.png"
-        return store_frame(shot, photo, cutout, matte is not None, file, layers)
+        if cutout and with_cutouts:
+            stage_cutout(file, cutout, photo)
+        return store_frame(shot, photo, cutout, matte is not None, file, settings.pixels)
 
     keyed = []
     for shoot, found in zip(shoots, learn_sets(shoots, settings)):
         frames = in_parallel(partial(key, shoot, found.keyer), enumerate(shoot.shots))
         bar = progress(frames, f"keying {shoot.ring.label}", total=shoot.count)
         ring = KeyedRing(shoot.ring, tuple(bar))
-        keyed.append(ring if settings.keep_doubtful else review(ring, found.scenery.moving))
+        keyed.append(ring if settings.keep_doubtful else review(ring, found.scenery))
     if handed:
         handed.close()
     return keyed
@@ -173,9 +182,7 @@ def _key_rings(
 
 def _views(keyed: KeyedRing, window: Window, settings: CaptureSettings) -> RingViews:
     def view(frame: Frame) -> np.ndarray:
-        assert frame.file
-        on_black = premultiply(read_image(frame.file, alpha=True))
-        return window.show(on_black, frame.box, settings.pixels)
+        return window.show(frame.on_black(), frame.outline, settings.pixels)
 
     kept = keyed.kept
     bar = progress(in_parallel(view, kept), f"framing {keyed.ring.label}", total=len(kept))

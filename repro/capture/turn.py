@@ -38,11 +38,13 @@ def find_turn(path: Path, clip: Survey, period: float | None, start: float | Non
     seconds = clip.seconds[list(clip.thumbnails)]
     looks = _moving_part(list(clip.thumbnails.values()))
     first, last = 0.0, float(clip.seconds[-1])
-    tick = max(float(np.median(np.diff(seconds))), last / 2000, 1e-3)
+    tick = max(float(np.median(np.diff(seconds))), last / 1200, 1e-3)
+    if looks is not None and looks.std(0).max() < LEAST_MOTION / 2:
+        looks = None  # only the codec's noise
     if looks is None and period is None:
         raise GddneError(
             path,
-            "nothing in it changes, so the table stands still or the object is too symmetric to time",
+            "nothing in it changes: the table stands still, or the object is too symmetric to time",
             f"If it does turn, {GIVE_PERIOD}.",
         )
     if looks is not None:
@@ -59,7 +61,7 @@ def find_turn(path: Path, clip: Survey, period: float | None, start: float | Non
     if start + period > clip.seconds[-1] + 2 * tick:
         raise GddneError(
             path,
-            f"it ends at {clip.seconds[-1]:.1f} s, before a turn of {period:.1f} s from {start:.1f} s",
+            f"it ends at {clip.seconds[-1]:.1f} s, within the {period:.1f} s from {start:.1f} s",
             "Mend --turn-seconds or --turn-starts, or film more than a full turn.",
         )
     return Turn(float(period), float(start), float(first))
@@ -69,8 +71,8 @@ def _moving_part(thumbnails: list[np.ndarray]) -> np.ndarray | None:
     """(N, D): each thumbnail's pixels where the picture keeps changing, at one exposure."""
     few = np.array(thumbnails[:: len(thumbnails) // 60 + 1], np.float32)
     usual = np.median(few, 0)
-    lit = usual[::4, ::4] + 8
-    gains = [np.median((thumbnail[::4, ::4] + 8.0) / lit) for thumbnail in thumbnails]
+    lit = usual[::8, ::8] + 8
+    gains = [np.median((thumbnail[::8, ::8] + 8.0) / lit) for thumbnail in thumbnails]
     few /= np.float32(gains[:: len(thumbnails) // 60 + 1])[:, None, None, None]
     swing = np.percentile(abs(few - usual).max(-1), 85, axis=0).astype(np.float32)
     swing = cv2.medianBlur(swing, 3) - np.median(swing)
@@ -86,8 +88,8 @@ def _moving_part(thumbnails: list[np.ndarray]) -> np.ndarray | None:
 def _at_even_times(looks: np.ndarray, seconds: np.ndarray, tick: float) -> np.ndarray:
     place = np.interp(np.arange(0, seconds[-1] + tick / 2, tick), seconds, np.arange(len(seconds)))
     before = np.minimum(place.astype(int), len(seconds) - 2)
-    share = (place - before)[:, None]
-    return (looks[before] * (1 - share) + looks[before + 1] * share).astype(np.float32)
+    share = (place - before)[:, None].astype(np.float32)
+    return looks[before] * (1 - share) + looks[before + 1] * share
 
 
 def _distances(looks: np.ndarray) -> np.ndarray:

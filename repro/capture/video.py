@@ -16,7 +16,7 @@ from gddne.runtime.errors import GddneError
 
 MAX_SECONDS = 900
 MAX_FRAME_PIXELS = 8192 * 4352
-THUMBNAIL_SIDE, MOST_THUMBNAILS = 192, 1600
+THUMBNAIL_SIDE, MOST_THUMBNAILS = 192, 900
 SAMPLE_SIDE, MOST_SAMPLES = 960, 64
 PQ, HLG = 16, 18  # transfer characteristics of ITU-T H.273
 BT2020_TO_SRGB = np.array([[1.66, -0.588, -0.072], [-0.125, 1.133, -0.008], [-0.018, -0.1, 1.118]])
@@ -39,11 +39,9 @@ def check_video(path: Path) -> None:
 
 def survey(path: Path) -> Survey:
     seconds: list[float] = []
-    thumbnails, samples = (
-        _Thinned(THUMBNAIL_SIDE, MOST_THUMBNAILS),
-        _Thinned(SAMPLE_SIDE, MOST_SAMPLES),
-    )
     with _stream(path) as stream:
+        thumbnails = _Thinned(THUMBNAIL_SIDE, MOST_THUMBNAILS, stream.frames)
+        samples = _Thinned(SAMPLE_SIDE, MOST_SAMPLES, stream.frames)
         decoded = stream.container.decode(stream)
         for frame in progress(decoded, f"timing {path.name}", total=stream.frames or None):
             if frame.pts is None:
@@ -82,10 +80,10 @@ def picture(
 
 
 class _Thinned:
-    """Evenly spaced pictures of a clip of unknown length: when full, it drops every other one."""
+    """Evenly spaced pictures of a clip. If that runs longer than expected, every other goes."""
 
-    def __init__(self, long_side: int, most: int) -> None:
-        self.long_side, self.most, self.stride = long_side, most, 1
+    def __init__(self, long_side: int, most: int, expected: int) -> None:
+        self.long_side, self.most, self.stride = long_side, most, expected // most + 1
         self.scaler = VideoReformatter()
         self.kept: dict[int, np.ndarray] = {}
 

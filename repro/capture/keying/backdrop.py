@@ -14,7 +14,7 @@ NAMED = {
     "blue": (40, 70, 180),
     "black": (20,) * 3,
 }
-GRID = 40
+GRID = 32
 BLACK_LEVEL = 16  # keeps ratios of dark pixels from being all noise
 POWERS = [(i, j) for i in range(5) for j in range(5) if i + j <= 3 or (i, j) == (2, 2)]
 

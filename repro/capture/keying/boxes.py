@@ -46,27 +46,25 @@ class Box(NamedTuple):
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def placed(self, picture: np.ndarray, shows: "Box") -> "Box":
-        """From the pixels of a reduced `picture` to those of the frame, of which it `shows` part."""
+        """From the pixels of a reduced `picture` to those of the frame that it `shows`."""
         factor = np.tile(np.divide(shows.size_wh, picture.shape[1::-1]), 2)
         return Box(*np.rint(self * factor).astype(int).tolist()).moved(shows.left, shows.top)
 
 
-def resized(image: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
-    """Area-averaged when shrinking. Exact halving comes first, since it is several times faster."""
+def resized(image: np.ndarray, size_wh: tuple[int, int], last: int = cv2.INTER_AREA) -> np.ndarray:
+    """Area-averaged when shrinking. Halving comes first, since it is several times faster."""
     while image.shape[1] >= 2 * size_wh[0] and image.shape[0] >= 2 * size_wh[1]:
         half = (image.shape[1] + 1) // 2, (image.shape[0] + 1) // 2
         image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
     shrinking = size_wh[0] < image.shape[1]
-    return cv2.resize(
-        image, size_wh, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
-    )
+    return cv2.resize(image, size_wh, interpolation=last if shrinking else cv2.INTER_LINEAR)
 
 
 def reduced(image: np.ndarray, long_side: int) -> np.ndarray:
-    """The image with its longer side at most `long_side`."""
+    """A working copy with its longer side at most `long_side`."""
     factor = min(1, long_side / max(image.shape[:2]))
     width, height = (max(1, round(side * factor)) for side in image.shape[1::-1])
-    return resized(image, (width, height))
+    return resized(image, (width, height), cv2.INTER_LINEAR)
 
 
 def spread(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:

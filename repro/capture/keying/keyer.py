@@ -1,7 +1,7 @@
 """Learn a capture's colours from a few of its frames, then key any frame of it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from gddne.repro.capture.keying.backdrop import backdrop_colour, fit_backdrop
 from gddne.repro.capture.keying.boxes import Box, resized
-from gddne.repro.capture.keying.colours import ColourModel
+from gddne.repro.capture.keying.colours import ColourModel, first_guess
 from gddne.repro.capture.keying.matting import Cutout, assemble, cast_shadow, cleared, soft_edge
 from gddne.repro.capture.keying.mending import mended
 from gddne.repro.capture.keying.silhouette import SQUARE, Patch, candidates, the_object
@@ -114,11 +114,16 @@ def as_given(photo: np.ndarray, matte: np.ndarray, shadow: Cutout | None = None)
         return None
     box = Box.around(matte).grown(2, Box.whole(photo))
     layer = None
-    if shadow and shadow.shadow is not None:
+    if shadow and shadow.shadow is not None and _agrees(shadow, matte):
         box, layer = box.union(shadow.box), np.zeros_like(matte)
         shadow.box.of(layer)[:] = shadow.shadow
         layer = box.of(layer)
     return Cutout(box, cleared(np.dstack([box.of(photo)[..., :3], box.of(matte)])), layer)
+
+
+def _agrees(cutout: Cutout, matte: np.ndarray) -> bool:
+    shared = np.minimum(cutout.rgba[..., 3], cutout.box.of(matte)).sum()
+    return bool(shared > 0.7 * max(cutout.rgba[..., 3].sum(), matte.sum()))
 
 
 def _with_shadow(photo: np.ndarray, rgba: np.ndarray, box: Box, wide: Patch) -> Cutout:
@@ -127,4 +132,7 @@ def _with_shadow(photo: np.ndarray, rgba: np.ndarray, box: Box, wide: Patch) -> 
     matte = np.zeros(around.size_wh[::-1], np.uint8)
     box.moved(-around.left, -around.top).of(matte)[:] = rgba[..., 3]
     mask = (resized(matte, patch.picture.shape[1::-1]) > 64).astype(np.uint8)
-    return assemble(rgba, box, cast_shadow(patch, mask), around)
+    cutout = assemble(rgba, box, cast_shadow(patch, mask), around)
+    guess = first_guess(patch.seen, patch.backdrop.light_noise, patch.backdrop.tint_noise)
+    near = cv2.dilate(mask, SQUARE, iterations=10) > cv2.dilate(mask, SQUARE, iterations=3)
+    return replace(cutout, clutter=np.count_nonzero(guess[near] > 0.5) / (near.sum() + 100))

@@ -8,6 +8,7 @@ import numpy as np
 from gddne.repro.capture.keying.boxes import Box, resized, spread
 from gddne.repro.capture.keying.silhouette import SQUARE, Patch
 
+LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
 FAINT_CONTRAST = 14.0  # levels; below it the silhouette says more about an edge than colour does
 
 
@@ -16,6 +17,7 @@ class Cutout:
     box: Box  # where it lies in its frame
     rgba: np.ndarray  # uint8, straight alpha
     shadow: np.ndarray | None = None  # uint8, in the same box
+    clutter: float = 0.0  # share of the object's surroundings that is neither bare nor shaded
 
 
 def soft_edge(photo: np.ndarray, patch: Patch, mask: np.ndarray) -> np.ndarray:
@@ -26,33 +28,33 @@ def soft_edge(photo: np.ndarray, patch: Patch, mask: np.ndarray) -> np.ndarray:
     rough = cv2.resize(cv2.GaussianBlur(mask * np.uint8(255), (5, 5), 0.8), patch.box.size_wh)
     rgba = cv2.cvtColor(patch.box.of(photo), cv2.COLOR_RGB2RGBA)
     rgba[..., 3] = cv2.threshold(rough, 127, 255, cv2.THRESH_BINARY)[1]
-    rim = cv2.findNonZero(cv2.inRange(rough, 12, 251))
-    if rim is None:
-        return rgba
-    x, y = rim.reshape(-1, 2).T
-    at = (np.stack([x, y], 1) + 0.5) * mask.shape[::-1] / patch.box.size_wh - 0.5
-    fore, back = _sample(inside, at), _sample(behind, at)
-    colour, prior = rgba[y, x, :3].astype(np.float32), rough[y, x] / np.float32(255)
+    rim = np.flatnonzero(cv2.inRange(rough, 12, 251) > 0)
+    pixels = rgba.reshape(-1, 4).view(np.uint32)[:, 0]  # one gather and one scatter serve all four
+    y, x = np.divmod(rim.astype(np.int32), rough.shape[1])
+    at = (x + 0.5) / zoom - 0.5, (y + 0.5) * mask.shape[0] / rough.shape[0] - 0.5
+    colour = pixels[rim].view(np.uint8).reshape(-1, 4).T[:3].astype(np.float32, order="C")
+    prior = rough.take(rim) / np.float32(255)
+    unmixed = _unmixed(colour, _sample(inside, *at), _sample(behind, *at), prior, zoom)
+    pixels[rim] = np.clip(unmixed + 0.5, 0, 255).T.astype(np.uint8, order="C").view(np.uint32)[:, 0]
+    return rgba
 
+
+def _unmixed(
+    colour: np.ndarray, fore: np.ndarray, back: np.ndarray, prior: np.ndarray, zoom: float
+) -> np.ndarray:
+    """(4, N) straight RGBA from (3, N) colours. `prior` is the blurred silhouette, in 0..1."""
     # Cameras store colour at half the resolution of brightness, so brightness counts for more.
     gap = fore - back
-    axis = 0.3 * gap + 0.7 * (gap @ np.float32([0.299, 0.587, 0.114]))[:, None] * np.float32(
-        [0.897, 1.761, 0.342]
-    )
-    contrast = (gap * axis).sum(1)
+    axis = 0.3 * gap + 2.1 * LUMA * (gap * LUMA).sum(0)
     shape = np.clip((prior - 0.5) * max(1.6, zoom) + 0.5, 0, 1)
-    alpha = (((colour - back) * axis).sum(1) + FAINT_CONTRAST**2 * shape) / (
-        contrast + FAINT_CONTRAST**2
-    )
+    alpha = ((colour - back) * axis).sum(0) + FAINT_CONTRAST**2 * shape
+    alpha /= (gap * axis).sum(0) + FAINT_CONTRAST**2
     alpha = np.clip((alpha - 0.06) / 0.86, np.clip(prior * 6 - 4.9, 0, 1), np.clip(prior * 5, 0, 1))
 
-    colour += (1 - alpha[:, None]) * gap
-    colour = fore + (colour - fore) * alpha[:, None]
-    hue = back - back.mean(1, keepdims=True)
-    spill = np.maximum(((colour - fore) * hue).sum(1), 0) / ((hue * hue).sum(1) + 200)
-    colour -= spill[:, None] * hue
-    rgba[y, x] = np.clip(np.column_stack([colour, alpha * 255]) + 0.5, 0, 255)
-    return rgba
+    detail = (colour + (1 - alpha) * gap - fore) * alpha
+    hue = back - back.mean(0)
+    spill = np.maximum((detail * hue).sum(0), 0) / ((hue * hue).sum(0) + 200)
+    return np.vstack([fore + detail - spill * hue, alpha * 255])
 
 
 def cast_shadow(patch: Patch, mask: np.ndarray) -> np.ndarray:
@@ -88,17 +90,18 @@ def assemble(rgba: np.ndarray, box: Box, shadow: np.ndarray, shadow_box: Box) ->
 
 def cleared(rgba: np.ndarray) -> np.ndarray:
     """Black where nothing shows, which halves the file."""
-    return cv2.copyTo(rgba, cv2.extractChannel(rgba, 3))
+    pixels = rgba.view(np.uint32)
+    return (pixels * (pixels >= 1 << 24)).view(np.uint8)
 
 
 def _core(mask: np.ndarray) -> np.ndarray:
     """Weights that favour pixels clear of the edge, but still serve parts too thin to have any."""
     once = cv2.erode(mask, SQUARE)
-    return cv2.erode(once, SQUARE) + np.float32(0.3) * once + np.float32(0.02) * mask
+    return cv2.erode(once, SQUARE) + np.float32(0.08) * once + np.float32(0.005) * mask
 
 
-def _sample(image: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    """Bilinear samples at (N, 2) points, folded into rows because remap takes 32,767 at most."""
-    folded = np.resize(xy.astype(np.float32), (len(xy) // 1024 + 1, 1024, 2))
-    samples = cv2.remap(image, folded, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return samples.reshape(-1, 3)[: len(xy)]
+def _sample(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(3, N) bilinear samples. The points go in rows, since remap takes 32,767 at most."""
+    maps = (np.resize(v.astype(np.float32), (len(v) // 1024 + 1, 1024)) for v in (x, y))
+    samples = cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return np.ascontiguousarray(samples.reshape(-1, 3)[: len(x)].T)

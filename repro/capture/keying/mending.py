@@ -14,7 +14,9 @@ def mended(mask: np.ndarray, patch: Patch) -> np.ndarray:
     if not mask.any():
         return mask
     on_black = np.median(patch.seen.level[::8, ::8]) < BLACK
-    return _fill_print(_fill_notches(mask) if on_black else _shed_slivers(mask, patch), patch)
+    return _fill_print(
+        _fill_notches(_join_pieces(mask)) if on_black else _shed_slivers(mask, patch), patch
+    )
 
 
 def _shed_slivers(mask: np.ndarray, patch: Patch) -> np.ndarray:
@@ -73,7 +75,7 @@ def _shows_backdrop(
     large: bool,
 ) -> bool:
     seen, noise = patch.seen, patch.backdrop.light_noise
-    level, off = seen.level[window][core].mean(), np.median(abs(seen.light[window][core]))
+    level, off = seen.level[window][core].mean(), np.percentile(abs(seen.light[window][core]), 30)
     if level < BLACK:
         return (in_handle or thin_wall) and bool(off < 8 + noise)
     coloured = seen.saturation[window][core].mean() > 0.15
@@ -81,6 +83,18 @@ def _shows_backdrop(
     if in_handle or (thin_wall and (coloured or off < 8 + noise)):
         return True
     return int(large) + int(coloured) + int(bare) >= 2
+
+
+def _join_pieces(mask: np.ndarray) -> np.ndarray:
+    """Nothing floats: on black, what holds a loose piece is black, as a tyre holds its hub."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
+    body, mask = 1 + stats[1:, cv2.CC_STAT_AREA].argmax(), mask.copy()
+    for piece in set(range(1, count)) - {body}:
+        distance = cv2.distanceTransform(np.uint8(labels != piece), cv2.DIST_L2, 3)
+        held = (distance < 2 * distance[labels == body].min() + 3) & (labels == body)
+        points = cv2.findNonZero(np.uint8(held | (labels == piece)))
+        cv2.fillConvexPoly(mask, cv2.convexHull(points), 1)
+    return mask
 
 
 def _fill_notches(mask: np.ndarray) -> np.ndarray:

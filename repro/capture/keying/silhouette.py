@@ -40,7 +40,9 @@ def candidates(patch: Patch, model: ColourModel | None, rough: bool = False) -> 
         evidence = 0.3 * evidence + 0.7 * np.clip(model.log_odds(patch.seen), -4, 4)
     if patch.backdrop.blank is not None:
         # The set's own edges never lie on quite the same pixel, so there the neighbours decide.
-        edges = cv2.morphologyEx(patch.seen.level, cv2.MORPH_GRADIENT, SQUARE, iterations=2) > 14
+        low, high = (f(patch.plate, SQUARE, iterations=2) for f in (cv2.erode, cv2.dilate))
+        edges = cv2.inRange(patch.picture, low - 10, high + 10) > 0
+        edges &= np.maximum.reduce(cv2.split(high - low)) > 14
         evidence = np.where(edges, spread(evidence * ~edges, ~edges, 1.5), evidence)
     if rough:
         return (cv2.blur(evidence, (3, 3)) > 0).astype(np.uint8)
