@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
 from gddne.runtime.errors import GddneError
@@ -26,10 +27,11 @@ def centre(degrees: np.ndarray) -> float:
     return float(np.angle(np.exp(1j * np.radians(degrees)).mean(), deg=True))
 
 
-def errors(videos: Path, truth: Path) -> tuple[float, float, int]:
+def errors(videos: Path, truth: Path, heights: str | None) -> tuple[float, float, int]:
     """The worst error within a ring, the widest gap between rings' offsets, and frames left out."""
+    settings = CaptureSettings.from_flags({"rings": heights})
     with tempfile.TemporaryDirectory() as scratch:
-        captured = capture(videos, Path(scratch, "views.h5"))
+        captured = capture(videos, Path(scratch, "views.h5"), settings)
         found = read_views(Path(scratch, "views.h5")).azimuth
     rings = np.array([Path(name).parent.name for name in captured.frames])
     tables = {ring: np.loadtxt(truth / f"{ring}.csv") for ring in set(rings)}
@@ -49,11 +51,12 @@ def main() -> None:
     parser.add_argument("videos", type=Path)
     parser.add_argument("truth", type=Path)
     parser.add_argument("--objects", nargs="+")
+    parser.add_argument("--rings", help="state these camera heights instead of the true ones")
     args = parser.parse_args()
     print("| object | within a ring | between rings | left out |\n|---|---|---|---|")
     for name in args.objects or [path.name for path in entries(args.videos)]:
         try:
-            within, between, left_out = errors(args.videos / name, args.truth / name)
+            within, between, left_out = errors(args.videos / name, args.truth / name, args.rings)
             print(f"| {name} | {within:.2f} | {between:.2f} | {left_out} |", flush=True)
         except GddneError as error:
             print(f"| {name} | refused: {error.cause} | | |", flush=True)

@@ -37,7 +37,9 @@ def check_is_turn(keyed: KeyedRing) -> None:
 def _shuffled(apart: np.ndarray) -> bool:
     """Whether the next still is, on the whole, further off than each one's fourth nearest."""
     step, near = apart.diagonal(1).mean(), np.sort(apart)[:, 4].mean()
-    return bool(step > max(0.5 * np.median(apart), 1.15 * near, SAME))
+    # A square box is most like itself a quarter turn on, which shows an order all the same.
+    repeat = min(np.roll(apart, round(len(apart) / n), 1).diagonal().mean() for n in (2, 3, 4))
+    return bool(repeat > 0.8 * step and step > max(0.5 * np.median(apart), 1.15 * near, SAME))
 
 
 def _open_ended(apart: np.ndarray) -> bool:

@@ -12,7 +12,7 @@ from gddne.repro.capture.keying.backdrop import backdrop_colour, fit_backdrop
 from gddne.repro.capture.keying.boxes import Box, resized
 from gddne.repro.capture.keying.colours import ColourModel, first_guess
 from gddne.repro.capture.keying.matting import Cutout, assemble, cast_shadow, cleared, soft_edge
-from gddne.repro.capture.keying.mending import mended
+from gddne.repro.capture.keying.mending import BLACK, mended
 from gddne.repro.capture.keying.silhouette import SQUARE, Patch, candidates, the_object
 
 SEARCH_SIDE = 160  # of the whole frame, when looking for the object
@@ -104,7 +104,7 @@ def _sort_pixels(
     light = patch.seen.light
     detail = cv2.dilate(abs(light - cv2.blur(light, (5, 5))), SQUARE, iterations=4)
     calm = detail < 1 + 2 * np.median(detail[outside]) if outside.any() else outside
-    outside &= ~dim | calm | (patch.seen.saturation > 0.15)
+    outside &= ~dim | calm | (patch.seen.saturation > 0.15) | (patch.seen.level < BLACK)
     return patch.seen.at(inside), patch.seen.at(outside & ~dim), patch.seen.at(outside & dim)
 
 

@@ -61,11 +61,13 @@ def cast_shadow(patch: Patch, mask: np.ndarray) -> np.ndarray:
     """uint8 at the patch's size: the share of the light that the object's shadow takes away."""
     seen, noise = patch.seen, patch.backdrop.light_noise
     clear = cv2.dilate(mask, SQUARE) == 0
-    lost = np.maximum(-seen.light - 2 * noise, 0) / seen.level
-    lost *= np.clip(seen.level / 25 - 1.4, 0, 1)  # on black there is no light to lose
-    lost = spread(lost * clear, clear, 1.0)
     size = np.sqrt(np.count_nonzero(mask)) + 1
     distance = cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)
+    far = seen.light[distance > 0.6 * size]  # folds in a cloth are dark out there too
+    floor = max(2 * noise, -float(np.percentile(far, 4)) if far.size > 200 else 0)
+    lost = np.maximum(-seen.light - floor, 0) / seen.level
+    lost *= np.clip(seen.level / 25 - 1.4, 0, 1)  # on black there is no light to lose
+    lost = spread(lost * clear, clear, 1.0)
     lost *= np.clip(2 - distance / (0.45 * size), 0, 1)
     count, labels = cv2.connectedComponents((lost > 0.02).astype(np.uint8) | mask)
     lost *= (np.bincount(labels[mask > 0], minlength=count) > 0)[labels]
