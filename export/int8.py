@@ -17,6 +17,7 @@ from gddne.prototxt.run import Trained
 
 # Without VNNI, x86 adds two u8 x s8 products in 16 bits. 2 x 255 x 64 fits; 8-bit weights do not.
 WEIGHT_LIMIT = 64
+UNITS = 2.0 ** np.concatenate([np.arange(0, 0.8, 0.033), -np.arange(0.25, 3, 0.25)])
 UP = ((4, 4), (2, 2), (1, 1))
 ONE, ZERO = np.array(1, np.float32), np.array(0, np.uint8)
 
@@ -70,9 +71,25 @@ def _calibrate(trained: Trained, feed: dict[str, np.ndarray], layers: list[Layer
         top, (_, mean, square) = np.max(seen, 0)[0], np.mean(seen, 0)
         if layer.type == "InnerProduct":  # each unit is seen too rarely to have a range of its own
             top[:] = top.max()
-        step = np.maximum(top, 1e-6) * 1.03 / 255
+        step = np.maximum(top, 1e-6) / 248  # the rest is for values that calibration did not see
         levels.append(Levels(step, mean / step, np.sqrt(np.abs(square - mean**2)) / step))
     return levels
+
+
+def _weight_unit(weight: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """For each output, the value of one count that loses least, among UNITS times the obvious one.
+
+    A coarser one may hit a few large weights exactly. A finer one clips a large weight on an input
+    that hardly varies, and leaves the rest of it to the bias.
+    """
+    widest = np.abs(weight).max((1, 2, 3)) / WEIGHT_LIMIT + 1e-20
+    if weight.shape[2:] == (1, 1):
+        return widest
+    units, errors = widest * UNITS[:, None].astype(np.float32), []
+    for unit in units[..., None, None, None]:
+        lost = weight - unit * (weight / unit).round().clip(-WEIGHT_LIMIT, WEIGHT_LIMIT)
+        errors.append(np.square(lost).sum((2, 3)) @ spread**2)
+    return units[np.argmin(errors, 0), np.arange(len(weight))]
 
 
 def _convolve(
@@ -89,10 +106,10 @@ def _convolve(
     """
     weight, bias = blobs
     weight = weight * source.step[:, None, None].astype(np.float32)
-    unit = np.maximum(np.abs(weight).max((1, 2, 3)) / WEIGHT_LIMIT, 1e-7 * out_step)
+    unit = np.maximum(_weight_unit(weight, source.spread), 1e-7 * out_step)
     unit = np.maximum(unit, np.abs(bias) / 2**29).astype(np.float32)
     weight /= unit[:, None, None, None]
-    whole = weight.round()
+    whole = weight.round().clip(-WEIGHT_LIMIT, WEIGHT_LIMIT)
     # What rounding the weights adds on average, the bias takes away.
     offset = bias / unit + (weight - whole).sum((2, 3)) @ source.mean
     nchw = graph.add(

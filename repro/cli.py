@@ -7,10 +7,14 @@ from typing import Any
 import click
 
 from gddne.repro.capture.command import capture_command
+from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.train.settings import TrainSettings
+from gddne.runtime.cli import style_from, style_options
 from gddne.runtime.commands import Commands
 from gddne.runtime.errors import GddneError
+from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.model.settings import DEVICES
+from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.settings import PATH, options
 
 
@@ -18,6 +22,50 @@ from gddne.runtime.settings import PATH, options
 @click.version_option(package_name="gddne")
 def main() -> None:
     """From turntable footage to a labelled dataset. Start with `repro demo`."""
+
+
+@main.command()
+@click.option("--out", type=PATH, default="demo", show_default=True, help="Where everything goes.")
+@click.option("--device", type=DEVICES, default="auto", help="Where the network runs.")
+def demo(out: Path, device: str) -> None:
+    """Run the whole pipeline on two built-in products. It needs no input and no download."""
+    from gddne.repro.demo import stage
+
+    stage.demo(out, device)
+
+
+@main.command()
+@click.argument("captures", type=PATH)
+@click.option("--out", type=PATH, required=True, help="Where captures, models and datasets go.")
+@click.option(
+    "--source",
+    type=click.Choice(["model", "cutouts"]),
+    default="model",
+    help="Paste a trained model's views (the default), or skip training and paste the cut-outs.",
+)
+@options(SceneSettings)
+@options(Job, skip=("shard",))
+@options(Output, format=("coco", "yolo"))
+@style_options
+@options(CaptureSettings)
+@options(TrainSettings, skip=("seed", "device", "weights", "snapshot"), solver="fast")
+def build(captures: Path, out: Path, source: str, **flags: Any) -> None:
+    """From footage to a dataset. CAPTURES has one sub-folder for each class.
+
+    Run it again after adding or re-shooting a product: only that one is redone, and the new
+    dataset is written beside the old. --minutes and --iterations are for each capture.
+
+    \b
+    repro build captures --backgrounds rooms --out project --source cutouts
+    repro build captures --backgrounds rooms --out project --count 5000 --real-val photos
+    """
+    scenes, style = SceneSettings.from_flags(flags), style_from(flags)
+    capture, job = CaptureSettings.from_flags(flags), Job.from_flags(flags)
+    train = TrainSettings.from_flags(flags | {"seed": None})  # new scenes need no new models
+    from gddne.repro import build as stage
+
+    recipe = stage.Recipe(scenes, source, capture, train, style, job, Output.from_flags(flags))
+    stage.build(captures, out, recipe)
 
 
 main.add_command(capture_command)

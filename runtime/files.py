@@ -28,12 +28,12 @@ def entries(folder: Path) -> list[Path]:
     return sorted((path for path in folder.iterdir() if not is_hidden(path.name)), key=natural_key)
 
 
-def find_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The visible files at any depth that end in one of the lower-case `suffixes`."""
+def find_files(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:
+    """The visible files at any depth, or those that end in one of the lower-case `suffixes`."""
     found: list[Path] = []
     for path in entries(folder):
         if not path.is_dir():
-            found += [path] if path.suffix.lower() in suffixes else []
+            found += [path] if suffixes is None or path.suffix.lower() in suffixes else []
         elif not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
             found += find_files(path, suffixes)
     return found

@@ -171,7 +171,8 @@ def fit_start(weights: Weights, anatomy: Anatomy, lattice: Lattice, taught: Taug
     floor = _floor(maps)
     stored = F.pad(F.pad(maps - floor, (0, 1), value=1), (0, channels - len(floor) - 1))
     table = stored.permute(0, 3, 1, 2).flatten(1)
-    _write(weights, anatomy.fc5, (table - table.mean(0)).T, table.mean(0))
+    middle = (table.amin(0) + table.amax(0)) / 2  # keeps the weights small, for int8's sake
+    _write(weights, anatomy.fc5, (table - middle).T, middle)
 
     split, split_bias, mix, mix_bias, join = _product()
     for (deconvolution, convolution), basis in zip(anatomy.stages, bases[:0:-1]):

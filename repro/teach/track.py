@@ -114,5 +114,5 @@ class Track:
         near = _pull(self.field(start), back, cv2.INTER_CUBIC)
         far = _pull(self.field(end), back + _pull(flow, back), cv2.INTER_CUBIC)
         apart = np.square(on_black(near) - on_black(far)) @ np.array([1, 1, 1, 0.3], np.float32)
-        trust = 1 / (cv2.GaussianBlur(apart, (0, 0), len(near) / 64) + 1e-3)
+        trust = 1 / (cv2.GaussianBlur(apart, (0, 0), len(near) / 32) + 1e-3)
         return cv2.addWeighted(near, 1 - share, far, share, 0), trust

@@ -14,7 +14,7 @@ from gddne.repro.train.stepper import Stepper
 
 TIMED_SECONDS = 1.5
 # With no length given: this many showings of each lesson, as far as the time allows.
-PASSES, MOST_SECONDS = 50, 120
+PASSES, MOST_SECONDS = 50, 45
 
 
 def seconds_per_iteration(

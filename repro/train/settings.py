@@ -15,7 +15,7 @@ class TrainSettings(Settings):
     """What is left unset comes from the run being resumed, or else from the solver and its net."""
 
     solver: str | None = setting(
-        None, click.STRING, "paper, fast, or a solver prototxt. A new run takes paper."
+        None, click.STRING, "paper, fast, or a solver prototxt. `repro train` takes paper if unset."
     )
     minutes: float | None = setting(
         None, Number(0, 1e6, min_open=True), "Fit the schedule into about this long."

@@ -15,6 +15,7 @@ from gddne.runtime.transform import linear_part, recolour
 
 Colour = tuple[float, float, float]
 SHAPE_GREY = 200
+BRIGHTEST = 265  # the most that an object's mean colour is raised to
 _HARD = np.tile(np.arange(256, dtype=np.uint8)[:, None, None], (1, 1, 4))
 _HARD[:128, :, 3], _HARD[128:, :, 3] = 0, 255
 
@@ -31,13 +32,16 @@ class Cut:
 
 
 def lit(thing: Thing, sprite: Sprite, style: Style, rng: random.Random) -> np.ndarray:
-    gains = [1 + style.colour * rng.uniform(-1, 1) for _ in range(3)]
-    # A dark object shows little of itself on the turntable, and cameras expose for the scene.
-    darkness = max(0.0, 1 - max(sprite.colour) / 128)
-    lift = 2 ** (2 * style.exposure * darkness * rng.random())
-    if thing.t[6] or thing.t[7]:
-        return recolour(sprite.on_black, thing.t, [gain * lift for gain in gains])
-    return sprite.on_black
+    if not (thing.t[6] or thing.t[7]):
+        return sprite.on_black
+    gain, level = 1.0, max(*sprite.colour, 1)
+    if style.exposure:
+        # A camera exposes for its scene: a dark object may come out lighter, a white one never
+        # so light that its shape is lost.
+        gain = 2 ** (2 * style.exposure * max(0, 1 - level / 128) * rng.random())
+        gain *= min(1, BRIGHTEST / (level * 2**style.exposure))
+    casts = [gain * (1 + style.colour * rng.uniform(-1, 1)) for _ in range(3)]
+    return recolour(sprite.on_black, thing.t, casts)
 
 
 def disguised(

@@ -105,10 +105,17 @@ def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, float
 
 
 class Inputs:
-    def __init__(self, paths: Iterable[Path], settings: SceneSettings, style: Style) -> None:
+    def __init__(
+        self,
+        paths: Iterable[Path],
+        settings: SceneSettings,
+        style: Style,
+        fixed: list[str] | None = None,
+    ) -> None:
+        """`fixed` is the class order so far, in place of that of `settings.classes`."""
         self.settings, self.style = settings, style
         self.sources = find_sources(paths, settings, style)
-        fixed = read_classes(settings.classes) if settings.classes else []
+        fixed = fixed or (read_classes(settings.classes) if settings.classes else [])
         self.classes = extended(fixed, (source.name for source in self.sources))
         self.photos = Photos(self.classes, settings, style)
         self._warn_of_blur()

@@ -1,0 +1,152 @@
+"""`repro build`: every stage for every class, redoing only what has changed.
+
+Each capture and each run is kept under a digest of all that went into it, so what is unchanged is
+found again, and what has changed never overwrites what came before.
+"""
+
+import json
+import shlex
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+
+from gddne.repro.capture.layout import capture_folders
+from gddne.repro.capture.settings import CaptureSettings
+from gddne.repro.capture.stage import capture
+from gddne.repro.train.settings import TrainSettings
+from gddne.runtime.console import say
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import digest, entries, find_files, fingerprint, locked, write_file
+from gddne.runtime.jobs.folder import differences
+from gddne.runtime.jobs.scenes import identity_of, write_dataset
+from gddne.runtime.jobs.settings import Job, Output
+from gddne.runtime.scenes.inputs import Inputs, Photos, per_class
+from gddne.runtime.scenes.settings import SceneSettings
+from gddne.runtime.scenes.style import Style
+from gddne.runtime.sources.classes import (
+    CLASS_LIST,
+    class_name,
+    extended,
+    read_classes,
+    write_classes,
+)
+
+DONE = ".done"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of every stage."""
+
+    scenes: SceneSettings
+    source: str = "model"  # or "cutouts", which skips training
+    capture: CaptureSettings = field(default_factory=CaptureSettings)
+    train: TrainSettings = field(default_factory=TrainSettings)
+    style: Style = field(default_factory=Style)
+    job: Job = field(default_factory=Job)
+    output: Output = field(default_factory=lambda: Output(("coco", "yolo")))
+
+
+@dataclass(frozen=True)
+class Shoot:
+    """One capture of one class, and where its results go."""
+
+    name: str
+    stem: str  # the class, and the side if the class has several
+    folder: Path
+    work: Path
+
+    @property
+    def views(self) -> Path:
+        return self.work / "views.h5"
+
+    @property
+    def cutouts(self) -> Path:
+        return self.work / "cutouts" / self.name
+
+
+def _shoots(captures: Path, out: Path, settings: CaptureSettings) -> list[Shoot]:
+    shoots = []
+    for top in (path for path in entries(captures) if path.is_dir()):
+        if out.resolve().is_relative_to(top.resolve()):
+            raise GddneError(out, "it lies among the captures", "Choose an --out elsewhere.")
+        name = class_name(top.name, top)
+        for folder in capture_folders(top):
+            stem = name if folder == top else f"{name}+{folder.name}"
+            key = digest(fingerprint(folder, find_files(folder)), json.dumps(settings.saved()))
+            shoots.append(Shoot(name, stem, folder, out / "captures" / f"{stem}-{key[:8]}"))
+    if not shoots:
+        raise GddneError(captures, "it has no sub-folders", "Give each class a folder in it.")
+    return shoots
+
+
+def _class_order(out: Path, given: Path | None, shoots: list[Shoot]) -> list[str]:
+    kept = read_classes(out / CLASS_LIST) if (out / CLASS_LIST).exists() else []
+    fixed = read_classes(given) if given else []
+    if given and kept[: len(fixed)] != fixed[: len(kept)]:
+        cause = f"its order is not that of {out / CLASS_LIST}, so ids would shift"
+        raise GddneError(given, cause, "Keep that order, or delete that file to renumber.")
+    return extended(max(kept, fixed, key=len), (shoot.name for shoot in shoots))
+
+
+def _capture_all(captures: Path, shoots: list[Shoot], settings: CaptureSettings) -> None:
+    failures = []
+    for shoot in (shoot for shoot in shoots if not (shoot.work / DONE).exists()):
+        try:
+            capture(shoot.folder, shoot.views, settings, shoot.cutouts, name=shoot.name)
+            write_file(shoot.work / DONE, "")
+        except GddneError as error:
+            failures.append(f"\n  {error}")
+    if failures:
+        cause = f"{len(failures)} of its {len(shoots)} captures failed"
+        raise GddneError(
+            captures, cause, "Mend these, then run the same command:" + "".join(failures)
+        )
+
+
+def _model(shoot: Shoot, out: Path, settings: TrainSettings) -> Path:
+    from gddne.export.stage import export_onnx  # the cut-out source needs neither torch nor onnx
+    from gddne.repro.train.stage import train
+
+    settings = replace(settings, solver=settings.solver or "fast")
+    key = digest(json.dumps(settings.saved() | {"device": None}))
+    run, model = shoot.work / f"run-{key[:8]}", out / "models" / f"{shoot.stem}.onnx"
+    origin, run_name = model.with_name(f".{shoot.stem}.origin"), run.relative_to(out).as_posix()
+    if not (model.exists() and origin.exists() and origin.read_bytes() == run_name.encode()):
+        train(shoot.views, run, settings)
+        origin.unlink(missing_ok=True)
+        export_onnx(run, model)
+        write_file(origin, run_name)
+    return model
+
+
+def build(captures: Path, out: Path, recipe: Recipe) -> Path:
+    """Return the dataset: `out`/dataset, or dataset-2 and so on once something has changed."""
+    captures, out = Path(captures), Path(out)
+    shoots = _shoots(captures, out, recipe.capture)
+    classes = _class_order(out, recipe.scenes.classes, shoots)
+    # Bad backgrounds, labels or class names show now, not after the training.
+    Photos(classes, recipe.scenes, recipe.style)
+    for setting in ("class_weights", "real_sizes"):
+        per_class(recipe.style, setting, classes)
+    with locked(out / ".lock"):
+        _capture_all(captures, shoots, recipe.capture)
+        write_classes(out, classes)
+        sources = [
+            _model(shoot, out, recipe.train)
+            if recipe.source == "model" and shoot.views.exists()
+            else shoot.cutouts.parent
+            for shoot in shoots
+        ]
+        inputs = Inputs(sources, recipe.scenes, recipe.style, classes)
+        identity = identity_of(inputs, recipe.output)
+        places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))
+        dataset = next(place for place in places if not differences(place, identity))
+        write_dataset(inputs, dataset, recipe.job, recipe.output)
+    if (dataset / "data.yaml").exists():
+        task = "segment" if "yolo-seg" in recipe.output.format else "detect"
+        start = "yolo11n-seg.pt" if task == "segment" else "yolo11n.pt"
+        data = shlex.quote(f"data={dataset.resolve() / 'data.yaml'}")
+        size = -(-max(recipe.style.size) // 32) * 32
+        say(f"Train a detector:\n  yolo {task} train {data} model={start} imgsz={size} fliplr=0.0")
+    return dataset

@@ -1,0 +1,37 @@
+"""`repro demo`: film two built-in products, then run the same stages as for any capture."""
+
+from pathlib import Path
+
+from gddne.repro.build import DONE, Recipe, build
+from gddne.repro.demo.products import film_products, paint_backgrounds
+from gddne.repro.train.settings import TrainSettings
+from gddne.runtime.console import say
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import entries, locked, write_file
+from gddne.runtime.jobs.settings import Job
+from gddne.runtime.scenes.settings import SceneSettings
+from gddne.runtime.scenes.style import Style
+
+BEGUN = ".demo"
+
+
+def demo(out: Path, device: str = "auto") -> Path:
+    out = Path(out)
+    if out.is_dir() and entries(out) and not (out / BEGUN).exists():
+        raise GddneError(out, "it has files that the demo did not write", "Choose another --out.")
+    footage, backgrounds = out / "footage", out / "backgrounds"
+    with locked(out / ".lock"):
+        write_file(out / BEGUN, "")
+        if not (footage / DONE).exists():
+            say(f"Filming two products on a simulated turntable, into {footage}")
+            film_products(footage)
+            paint_backgrounds(backgrounds, 24)
+            write_file(footage / DONE, "")
+    recipe = Recipe(
+        SceneSettings(device=device, backgrounds=backgrounds),
+        train=TrainSettings(iterations=20, device=device),
+        # Fewer and larger things than the default, so that the preview is easy to read.
+        style=Style(objects=(3, 6), distractor_count=(2, 4), scale=(0.25, 0.5)),
+        job=Job(count=200),
+    )
+    return build(footage, out, recipe)
