@@ -76,7 +76,7 @@ class RingViews:
 
 def check_period(views: RingViews) -> None:
     """An object with two like sides repeats after half a turn, but moves too slowly for a whole."""
-    spans = (views.on_black[..., 3] > 127).any(1)
+    spans = views.on_black[..., 3].max(1) > 127
     left, right = spans.argmax(1), spans.shape[1] - spans[:, ::-1].argmax(1)
     centred = np.std(left + right) < 0.04 * np.mean(right - left)  # as two like sides would be
     if views.motion[1] < (0.68 if centred else 0.45):

@@ -17,7 +17,7 @@ MATTE_FOLDERS = ("mattes", "masks")
 SHEET_SUFFIX = ".sheet.png"
 ASSUMED_ELEVATION = 15.0  # of a lone ring, whose height matters only to filters on pose
 FEWEST_IN_A_TURN = 4
-MAX_STILLS = 20_000
+MAX_STILLS, MAX_IN_A_RING = 20_000, 3600
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,11 @@ def read_layout(folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] 
         raise _nothing_here(folder)
     if len(files) > MAX_STILLS:
         raise GddneError(folder, f"it holds over {MAX_STILLS:,} photos", "Keep 360 for each ring.")
+
+    stems: dict[Path, Path] = {}
+    for path in (path for path in files if not _is_video(path)):
+        if (twin := stems.setdefault(path.with_suffix(""), path)) != path:
+            raise GddneError(path, f"it seems to be a copy of {twin.name}", "Keep one of them.")
 
     by_hand = [p for p in files if settings.unposed or _under(p, folder, "unposed")]
     posed = [] if settings.unposed else [p for p in files if not _under(p, folder, "unposed")]
@@ -173,6 +178,8 @@ def _ring(
         raise GddneError(
             paths[0], f"{elevation:g} is not a camera height", "Use -90 to 90 degrees."
         )
+    if len(paths) > MAX_IN_A_RING:
+        raise GddneError(paths[0].parent, f"a ring has over {MAX_IN_A_RING:,} stills", "Keep 360.")
     blank = _blank(blanks, paths[0], elevation, root)
     if any(map(_is_video, paths)):
         if len(paths) > 1:

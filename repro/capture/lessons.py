@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from gddne.repro.capture.keying.keyer import Keyer, learn_colours
 from gddne.repro.capture.keying.scenery import Kind, Scenery, estimate_blank, find_scenery
@@ -24,7 +25,7 @@ class RingSet:
 
 def learn_sets(shoots: Sequence[Shoot], settings: CaptureSettings) -> list[RingSet]:
     """A keyer for each ring. They share one colour model."""
-    sets = list(in_parallel(lambda shoot: _look_at(shoot, settings.backdrop), shoots))
+    sets = list(in_parallel(partial(_look_at, backdrop=settings.backdrop), shoots))
     unwanted = _unwanted(shoots, sets, settings.disc)
     keyers = [_with_blank(shoot, each, unwanted) for shoot, each in zip(shoots, sets)]
     lessons = [(k, photo) for k, shoot in zip(keyers, shoots) if k for photo in shoot.samples]

@@ -196,7 +196,7 @@ def _named_cutouts(
     keyed: Sequence[KeyedRing], windows: Sequence[Window], azimuths: Sequence[np.ndarray]
 ) -> dict[str, Path]:
     """The staged cut-outs by their final names, brought to one scale. Unposed photos come last."""
-    named = {}
+    named: dict[str, Path] = {}
     for index, ring in enumerate(keyed):
         files = [frame.file for frame in ring.kept if frame.file]
         if ring.ring.elevation is None:

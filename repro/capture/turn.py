@@ -22,7 +22,7 @@ class Turn:
 
     period: float
     start: float  # of the turn that is used
-    origin: float  # when the table began to move: azimuth 0
+    origin: float  # when the table is where it stood as filming began: azimuth 0
 
     def pick(self, seconds: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of at most `most` frames spread over the turn, and their azimuths."""
@@ -64,7 +64,23 @@ def find_turn(path: Path, clip: Survey, period: float | None, start: float | Non
             f"it ends at {clip.seconds[-1]:.1f} s, within the {period:.1f} s from {start:.1f} s",
             "Mend --turn-seconds or --turn-starts, or film more than a full turn.",
         )
+    if looks is not None:
+        first = _origin(distance, moving, start / tick, period / tick) * tick
     return Turn(float(period), float(start), float(first))
+
+
+def _origin(distance: np.ndarray, moving: np.ndarray, start: float, period: float) -> int:
+    """The moment of the turn that looks like the opening. Of several, the one that timing expects.
+
+    Timing alone would count a hand at the switch, or the motor's run-up, as turning.
+    """
+    opening = np.append(np.flatnonzero(~moving[: int(start)])[:10], 0)
+    moments = np.arange(int(start), min(int(start + period) + 2, len(distance)))
+    unlike = distance[np.ix_(opening, moments)].min(0)
+    alike = moments[unlike <= 1.3 * unlike.min() + 0.01 * np.median(unlike)]
+    return int(
+        min(alike, key=lambda at: abs((at - moving.argmax() + period / 2) % period - period / 2))
+    )
 
 
 def _moving_part(thumbnails: list[np.ndarray]) -> np.ndarray | None:
@@ -73,7 +89,7 @@ def _moving_part(thumbnails: list[np.ndarray]) -> np.ndarray | None:
     usual = np.median(few, 0)
     lit = usual[::8, ::8] + 8
     gains = [np.median((thumbnail[::8, ::8] + 8.0) / lit) for thumbnail in thumbnails]
-    few /= np.float32(gains[:: len(thumbnails) // 60 + 1])[:, None, None, None]
+    few /= np.array(gains[:: len(thumbnails) // 60 + 1], np.float32)[:, None, None, None]
     swing = np.percentile(abs(few - usual).max(-1), 85, axis=0).astype(np.float32)
     swing = cv2.medianBlur(swing, 3) - np.median(swing)
     if swing.max() < LEAST_MOTION:
@@ -121,19 +137,20 @@ def _repeat(
     score = np.full(len(distance), np.inf)
     for lag in range(1, len(distance)):
         if len(both := pairs(lag)) >= max(2, LEAST_OVERLAP * lag):
-            score[lag] = np.median(distance[both, both + lag]) / unrelated
+            # Not the median: a hand at the switch may spoil most of what was filmed twice.
+            score[lag] = np.percentile(distance[both, both + lag], 20) / unrelated
     dips = []
-    for lag in range(max(int(np.argmax(score[1:] > 0.6)) + 2, 6), len(distance) - 1):
+    for lag in range(max(int(np.argmax(score[1:] > 0.4)) + 2, 6), len(distance) - 1):
         near = score[max(1, lag - lag // 8) : lag + lag // 8 + 2]
         if score[lag] == near.min() and np.isfinite(score[lag - 1 : lag + 2]).all():
             both = pairs(lag + 1)
-            both = both[distance[both, both + lag] <= 3 * score[lag] * unrelated + 1e-6]
+            both = both[distance[both, both + lag] <= 4 * score[lag] * unrelated + 1e-6]
             if not len(both):
                 continue
-            low, mid, high = (distance[both, both + lag + d].mean() / unrelated for d in (-1, 0, 1))
-            shift = np.clip((low - high) / (2 * max(low - 2 * mid + high, 1e-9)), -1, 1)
-            depth = max(mid - (low - high) * shift / 4, 0)
-            dips.append((depth, lag + shift, both))
+            low, mid, high = (distance[both, both + lag + d] / unrelated for d in (-1, 0, 1))
+            shift = np.clip((low - high) / (2 * np.maximum(low - 2 * mid + high, 1e-9)), -1, 1)
+            depth = max(np.median(mid - (low - high) * shift / 4), 0)  # each parabola's vertex
+            dips.append((depth, lag + np.median(shift), both))
     best = min((depth for depth, _, _ in dips), default=np.inf)
     if best > SAME_VIEW + 0.2 * min(score[1], 1):
         raise GddneError(

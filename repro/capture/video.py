@@ -33,16 +33,15 @@ class Survey:
 
 def check_video(path: Path) -> None:
     """Refuse now what would fail after other clips had been worked on."""
-    with _stream(path) as stream:
-        next(stream.container.decode(stream), None)
+    with _stream(path) as (_, decoded):
+        next(decoded, None)
 
 
 def survey(path: Path) -> Survey:
     seconds: list[float] = []
-    with _stream(path) as stream:
+    with _stream(path) as (stream, decoded):
         thumbnails = _Thinned(THUMBNAIL_SIDE, MOST_THUMBNAILS, stream.frames)
         samples = _Thinned(SAMPLE_SIDE, MOST_SAMPLES, stream.frames)
-        decoded = stream.container.decode(stream)
         for frame in progress(decoded, f"timing {path.name}", total=stream.frames or None):
             if frame.pts is None:
                 raise GddneError(path, "it has no timestamps", "Save it as an .mp4 or .mov file.")
@@ -58,8 +57,8 @@ def survey(path: Path) -> Survey:
 def frames(path: Path, numbers: Collection[int]) -> Iterator[av.VideoFrame]:
     """The numbered frames, decoded in order, since seeking is wrong on variable-rate video."""
     wanted, last = set(numbers), max(numbers)
-    with _stream(path) as stream:
-        for number, frame in enumerate(stream.container.decode(stream)):
+    with _stream(path) as (_, decoded):
+        for number, frame in enumerate(decoded):
             if number in wanted:
                 yield frame
             if number == last:
@@ -96,7 +95,7 @@ class _Thinned:
 
 
 @contextmanager
-def _stream(path: Path) -> Iterator[av.VideoStream]:
+def _stream(path: Path) -> Iterator[tuple[av.VideoStream, Iterator[av.VideoFrame]]]:
     remedy = "Copy it from the camera again, or film it again."
     try:
         with av.open(str(path.absolute()), metadata_errors="replace") as container:
@@ -107,7 +106,7 @@ def _stream(path: Path) -> Iterator[av.VideoStream]:
                 raise GddneError(path, "its frames are larger than 8K", "Film at 4K or 1080p.")
             _check_length(path, (container.duration or 0) / av.time_base)
             stream.thread_type = "AUTO"
-            yield stream
+            yield stream, container.decode(stream)
     except av.FFmpegError as error:
         raise GddneError(path, f"it is not a readable video ({error.strerror})", remedy) from None
 

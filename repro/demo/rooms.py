@@ -52,9 +52,7 @@ def _counter(room: np.ndarray, rng: np.random.Generator) -> None:
             room[top : top + tile, max(left, 0) : left + 2 * tile] *= rng.uniform(0.96, 1.04)
             room[top : top + tile, max(left, 0) : max(left + 2, 0)] *= 0.84
     mottle = 0.04 * _noise(rng, (HEIGHT, 1280), 3, 3) + 0.04 * _noise(rng, (HEIGHT, 1280), 60, 90)
-    _ground(
-        room, edge, np.float32(rng.uniform(90, 215)) * (1 + mottle) * np.float32((1, 0.99, 0.96))
-    )
+    _ground(room, edge, np.float32(rng.uniform(90, 215)) * (1 + mottle) * (1, 0.99, 0.96))
     _clutter(room, rng, edge + 12, 100)
 
 
@@ -95,7 +93,7 @@ def _window(room: np.ndarray, rng: np.random.Generator, sill: int) -> None:
     trees = (
         _noise(rng, (sill, width), 18, 18) * 0.12 + np.linspace(0, 1, sill)[:, None, None] > 0.72
     )
-    room[:sill, left : left + width] = np.where(trees, np.float32((140, 176, 130)), view)
+    room[:sill, left : left + width] = np.where(trees, (140, 176, 130), view)
     for right in (left + width // 2, left + width):
         cv2.rectangle(room, (left, -10), (right, sill), (244, 243, 238), 8)
     _shade(room[:, left - 4 : left + width + 5], sill + 5, 12)

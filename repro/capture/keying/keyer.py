@@ -69,7 +69,7 @@ def learn_colours(
         # A cut far wider than the others has run out along the table or the room.
         widths = [Box.around(m).placed(m, p.box).size_wh[0] for p, (_, m) in zip(patches, cuts)]
         ran_out = [
-            width > max(0.95 * patch.backdrop.frame.right, 1.5 * np.median(widths))
+            width > max(0.95 * patch.backdrop.frame.right, 1.5 * float(np.median(widths)))
             for patch, width in zip(patches, widths)
         ]
         classes = zip(*map(_sort_pixels, patches, cuts, ran_out))

@@ -71,7 +71,7 @@ def candidates(patch: Patch, model: ColourModel | None, rough: bool = False) -> 
 
 def _parting_costs(picture: np.ndarray, strength: np.ndarray) -> Iterator[np.ndarray]:
     """Across, then down. Cheap along sharp edges, which objects have and shadows lack."""
-    planes = cv2.split(cv2.transform(picture, OPPONENT * np.float32([[1], [1.7], [1.7]])))
+    planes = cv2.split(cv2.transform(picture, OPPONENT * [[1], [1.7], [1.7]]))
     ringing = 0.012 * cv2.morphologyEx(strength, cv2.MORPH_GRADIENT, SQUARE, iterations=4)
     for shape in ((1, -1), (-1, 1)):
         step = np.array([0, -1, 1], np.float32).reshape(shape)

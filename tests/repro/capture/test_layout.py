@@ -90,6 +90,7 @@ def test_a_bad_table_names_its_fault(tmp_path, row, cause):
         (["a.mp4", "b.mp4"], {}, "--rings"),
         (TURN, {"rings": "0,10,20"}, "equal rings"),
         (["az010.jpg", "az10.png"], {}, "same pose"),
+        ([*TURN, "img1.HEIC"], {}, "a copy of"),
         (["az010.jpg", "other.jpg"], {}, "states no azimuth"),
         (["el15.mp4", "el15.mov"], {}, "same camera height"),
         (TURN, {"names": "shot{azimuth}"}, "does not match"),

@@ -3,7 +3,7 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
-from repro.capture.filming import BOX, CAN, film, turning, wrapped
+from repro.capture.filming import BOX, CAN, film, still, turning, wrapped
 
 from gddne.repro.capture import video
 from gddne.repro.capture.settings import CaptureSettings
@@ -51,6 +51,19 @@ def test_clips_come_into_one_phase_direction_and_scale(tmp_path):
     ):
         low, high = (np.mean([(v[..., 3] > 127).any(0).sum() for v in ring]) for ring in rings)
         assert low == pytest.approx(high, rel=0.04)
+
+
+def test_a_hand_and_the_motors_run_up_do_not_upset_the_timing(tmp_path):
+    speed = np.concatenate([np.zeros(14), np.linspace(0, 1, 8), np.ones(90), np.zeros(14)])
+    azimuths = np.cumsum(speed) * 360 / 60.5
+    thumbnails = [still(azimuth, side=64).copy() for azimuth in azimuths]
+    for number in (*range(4, 24), *range(104, 126)):
+        thumbnails[number][44:60, 30 + 5 * (number % 4) :] = (224, 172, 140)
+    clip = video.Survey(np.arange(len(speed)) / 30, dict(enumerate(thumbnails)), {})
+    numbers, found = find_turn(tmp_path, clip, None, None).pick(clip.seconds, 360)
+    miss = wrapped(found - azimuths[numbers])
+    assert np.ptp(miss) < 1
+    assert abs(miss).max() < 360 / 60.5  # azimuth 0 is where the table stood, to a frame
 
 
 def test_a_round_can_is_timed_by_its_label(tmp_path):
