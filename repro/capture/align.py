@@ -19,6 +19,7 @@ from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 
 COLUMNS = 64
+FEWEST_FOR_FLOW = 18  # views in a ring; between fewer, optical flow falls short of the motion
 RIVAL_DEGREES = 30  # a second match this far from the best is a different answer
 CLEAR_WIN = 0.85  # the best match's cost over its rival's, at most
 
@@ -78,13 +79,13 @@ def check_period(views: RingViews) -> None:
     """An object with two like sides repeats after half a turn, but moves too slowly for a whole."""
     spans = views.on_black[..., 3].max(1) > 127
     left, right = spans.argmax(1), spans.shape[1] - spans[:, ::-1].argmax(1)
-    centred = np.std(left + right) < 0.04 * np.mean(right - left)  # as two like sides would be
-    if views.motion[1] < (0.68 if centred else 0.45):
+    centred = np.std(left + right) < 0.1 * np.mean(right - left)  # as two like sides would be
+    if len(spans) >= FEWEST_FOR_FLOW and views.motion[1] < (0.62 if centred else 0.45):
         raise GddneError(
             views.ring.path,
             "the object looks the same again before it has turned once, so it is too symmetric"
             " to time",
-            f"Time the table with a watch, and {GIVE_PERIOD}.",
+            f"Film more than a full turn, time the table with a watch, and {GIVE_PERIOD}.",
         )
 
 
@@ -115,7 +116,7 @@ def _flips(rings: Sequence[RingViews], a: int, b: int, settings: CaptureSettings
     """1 if two rings turn the same way, -1 if not, and both if their motion does not tell."""
     if settings.directions:
         return [1 if for_ring(settings.directions, a) == for_ring(settings.directions, b) else -1]
-    if min(len(rings[a].azimuth), len(rings[b].azimuth)) >= 18:
+    if min(len(rings[a].azimuth), len(rings[b].azimuth)) >= FEWEST_FOR_FLOW:
         first, second = rings[a].motion[0], rings[b].motion[0]
         if min(abs(first), abs(second)) > 0.05:
             return [1 if first * second > 0 else -1]

@@ -16,6 +16,7 @@ KNEE = 3.0  # levels; the table's cells are even up to here, and grow beyond
 _STEP = 2 * np.arcsinh(320 / KNEE) / (CELLS - 1)
 _CELL_OF = (np.arcsinh(np.arange(-319.75, 320, 0.5) / KNEE) / _STEP + CELLS / 2).astype(np.int32)
 MOST_SAMPLES = 6000
+BLOTCH = 0.045  # of the object's tint, that a video codec smears over the backdrop around it
 STRAY = 1e-8  # density left for colours that a class has never shown
 
 
@@ -62,8 +63,10 @@ def first_guess(seen: Difference, light_noise: float, tint_noise: float) -> np.n
     """
     glare = np.clip(24 - 0.3 * seen.level, 0, 16)  # black cloth shows any light that falls on it
     change = np.maximum(-seen.light, seen.light - glare).clip(0)
-    allowed = 2.5 * tint_noise + 0.07 * change + 0.25 * seen.chroma + 0.4 * glare
-    tinted = np.clip(3 * (cv2.magnitude(seen.tint_a, seen.tint_b) / allowed - 1), 0, 4)
+    tint = cv2.magnitude(seen.tint_a, seen.tint_b)
+    noise = 2.5 * tint_noise + BLOTCH * cv2.dilate(tint, np.ones((21, 21), np.uint8))
+    allowed = noise + 0.07 * change + 0.25 * seen.chroma + 0.4 * glare
+    tinted = np.clip(3 * (tint / allowed - 1), 0, 4)
     changed = np.clip(change / (3 * light_noise + 0.015 * seen.level) - 0.6, 0, 1)
     brighter = np.clip((seen.light - glare - 10 - 3 * light_noise) / 15, 0, 3)
     darker = np.clip((-seen.light / seen.level - 0.65) * 8, 0, 1)
@@ -88,10 +91,9 @@ class ColourModel:
         cells = _quadratic(
             np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3)
         )
-        fg, bg, sh = (
-            _density(points, components, cells)
-            for points, components in ((foreground, 10), (background, 4), (shadow, 5))
-        )
+        blotch = BLOTCH * np.median(np.hypot(*foreground.T[1:])) if len(foreground) else 0.0
+        fg = _density(foreground, 10, cells, 0)
+        bg, sh = _density(background, 4, cells, blotch), _density(shadow, 5, cells, blotch)
         return cls(np.log((fg + STRAY) / (0.6 * bg + 0.4 * sh + STRAY / 20)).astype(np.float32))
 
     def log_odds(self, seen: Difference) -> np.ndarray:
@@ -108,8 +110,11 @@ def _quadratic(points: np.ndarray) -> np.ndarray:
     return np.column_stack([products, points, np.ones(len(points))])
 
 
-def _density(points: np.ndarray, components: int, cells: np.ndarray) -> np.ndarray:
-    """Fit a mixture to `points` by expectation-maximisation, and evaluate it at `cells`."""
+def _density(points: np.ndarray, components: int, cells: np.ndarray, spread: float) -> np.ndarray:
+    """Fit a mixture to `points` by expectation-maximisation, and evaluate it at `cells`.
+
+    Every component is widened by `spread` levels.
+    """
     if len(points) < 20 * components:
         return np.zeros(len(cells))
     points = points[np.random.default_rng(0).permutation(len(points))[:MOST_SAMPLES]].astype(float)
@@ -126,7 +131,9 @@ def _density(points: np.ndarray, components: int, cells: np.ndarray) -> np.ndarr
         mass = moments[:, 12:] + 1e-9
         mean = moments[:, 9:12] / mass
         covariance = (moments[:, :9] / mass).reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None]
-        covariance += np.eye(3) * (0.5 + (0.08 * mean[:, None]) ** 2)  # no finer than the table
+        covariance += np.eye(3) * (
+            0.5 + spread**2 + (0.08 * mean[:, None]) ** 2
+        )  # no finer than the table
         precision = np.linalg.inv(covariance)
         pull = (precision @ mean[:, :, None])[..., 0]
         constant = np.log(mass[:, 0] / len(points)) - 0.5 * (

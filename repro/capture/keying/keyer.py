@@ -100,10 +100,11 @@ def _sort_pixels(
         margin = mask.shape[1] // 6
         inside[:], outside[:], outside[:, margin:-margin] = False, True, False
     dim = patch.seen.light < -3 * patch.backdrop.light_noise
-    # Nor does a grey beside a sharp edge: it may be a white handle.
+    # Nor does a grey high up beside a sharp edge: it may be a white handle.
     light = patch.seen.light
     detail = cv2.dilate(abs(light - cv2.blur(light, (5, 5))), SQUARE, iterations=4)
-    calm = detail < 1 + 2 * np.median(detail[outside]) if outside.any() else outside
+    calm = detail < 1 + 2 * np.median(detail[outside]) if outside.any() else outside.copy()
+    calm[sum(Box.around(mask)[1::2]) // 2 :] = True
     outside &= ~dim | calm | (patch.seen.saturation > 0.15) | (patch.seen.level < BLACK)
     return patch.seen.at(inside), patch.seen.at(outside & ~dim), patch.seen.at(outside & dim)
 

@@ -60,7 +60,7 @@ def _fill_print(mask: np.ndarray, patch: Patch) -> np.ndarray:
         if core.sum() >= 4:
             wall = np.median(depth[window][hole & ~core]) / np.sqrt(area)
             in_handle = bulk[window][hole].mean() < 0.75
-            if _shows_backdrop(patch, window, core, in_handle, wall < 0.5, area > 0.6 * size):
+            if _shows_backdrop(patch, window, core, in_handle, wall, area > 0.6 * size):
                 continue
         mask[window][hole] = 1
     return mask
@@ -71,16 +71,17 @@ def _shows_backdrop(
     window: tuple[slice, slice],
     core: np.ndarray,
     in_handle: bool,
-    thin_wall: bool,
+    wall: float,
     large: bool,
 ) -> bool:
-    seen, noise = patch.seen, patch.backdrop.light_noise
+    """`wall` is the thickness of the object around the hole, over the hole's own size."""
+    seen, noise, thin_wall = patch.seen, patch.backdrop.light_noise, wall < 0.5
     level, off = seen.level[window][core].mean(), np.percentile(abs(seen.light[window][core]), 30)
     if level < BLACK:
         return (in_handle or thin_wall) and bool(off < 8 + noise)
     coloured = seen.saturation[window][core].mean() > 0.15
     bare = level < 250 and off < 1.5 * noise  # burnt-out white is the same everywhere
-    if in_handle or (thin_wall and (coloured or off < 8 + noise)):
+    if (in_handle and (coloured or wall < 1.2)) or (thin_wall and (coloured or off < 8 + noise)):
         return True
     return int(large) + int(coloured) + int(bare) >= 2
 

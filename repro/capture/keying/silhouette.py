@@ -54,7 +54,9 @@ def candidates(patch: Patch, model: ColourModel | None, rough: bool = False) -> 
     evidence[(between < 0.35 * strongest) & (evidence > 0)] = 0
     # The object's own dark greys must not vouch for the smooth, deep shadow beneath it.
     across, down = _parting_costs(patch.picture, strength)
-    deep = seen.shadow_like(patch.backdrop.tint_noise) & (seen.light < -0.3 * seen.level)
+    deep = seen.shadow_like(patch.backdrop.tint_noise) & (
+        abs(seen.light / seen.level + 0.54) < 0.24
+    )
     smooth = np.uint8(deep & (np.minimum(across, down) > 0.25 * OUTLINE_COST))
     shaded = np.uint8((evidence < 0.2) & (seen.light < -0.15 * seen.level))
     for _ in range(max(evidence.shape) // 14):

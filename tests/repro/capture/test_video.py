@@ -95,7 +95,7 @@ def test_a_symmetric_object_is_refused_until_flags_settle_it(tmp_path):
         for height, start in ((10, 0), (25, 200))
     }
     folder, out = tmp_path / "box", tmp_path / "views.h5"
-    few = CaptureSettings(ring_frames=12)
+    few = CaptureSettings(ring_frames=20)
     with pytest.raises(GddneError, match=r"too symmetric to time.*--turn-seconds"):
         capture(folder, out, few)
     with pytest.raises(GddneError, match=r"too symmetric to align.*--phases"):
@@ -106,14 +106,14 @@ def test_a_symmetric_object_is_refused_until_flags_settle_it(tmp_path):
 
 def test_a_frames_matte_can_be_corrected(tmp_path):
     film(tmp_path / "box/clip.mp4", turning(30, 1.3))
-    run = tmp_path / "box", tmp_path / "views.h5", CaptureSettings(ring_frames=8)
+    run = tmp_path / "box", tmp_path / "views.h5", CaptureSettings(ring_frames=18)
     frame = tmp_path / "mattes" / capture(*run, mattes=tmp_path / "mattes").frames[2]
     matte = read_image(frame.with_suffix(".png"))
     assert matte.shape == read_image(frame).shape
     matte[50:62, 50:62] = 0
     write_image(frame.with_suffix(".png"), matte)
     views = read_views(capture(*run, mattes=tmp_path / "mattes").views)
-    assert views.rgba[:, 64, 64, 3].tolist() == [255, 255, 0, *[255] * 5]
+    assert views.rgba[:, 64, 64, 3].tolist() == [255, 255, 0, *[255] * 15]
 
 
 def test_a_rotated_clip_is_turned_upright(tmp_path):
