@@ -17,11 +17,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--ring-frames", help="passed on to capture")
     args = parser.parse_args()
     print("| capture | seconds | CPU seconds | peak MB |\n|---|---|---|---|")
     for folder in args.folders * args.runs:
         with tempfile.TemporaryDirectory() as out:
             flags = [str(folder), "--out", f"{out}/views.h5", "--cutouts", f"{out}/cutouts"]
+            flags += ["--ring-frames", args.ring_frames] if args.ring_frames else []
             start = time.perf_counter()
             child = os.posix_spawn(
                 sys.executable, [sys.executable, "-c", COMMAND, *flags], os.environ

@@ -38,7 +38,7 @@ class CaptureSettings(Settings):
         click.Choice(["auto", "yes", "no"]),
         "Whether a round, unchanging base is the turntable's disc, and not part of the object.",
     )
-    ring_frames: int = setting(360, click.IntRange(18, 3600), "Most frames to key from one video.")
+    ring_frames: int = setting(240, click.IntRange(18, 3600), "Most frames to key from one video.")
     turn_seconds: tuple[float, ...] | None = setting(
         None, Several(Number(0.1, 3600)), "Seconds that one turn takes, for each video or for all."
     )
