@@ -26,7 +26,7 @@ class Graph:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.inputs = dict(self.net.inputs)
-        self.blobs = {name: name for name in self.inputs}
+        self.blobs: dict[str, str] = {name: name for name in self.inputs}
         if "transform" in self.inputs and not trained.card.learned_transforms:
             del self.inputs["transform"]  # it was always zero, so the model supplies that itself
             zeros = np.zeros((4, 8), np.float32)
@@ -89,12 +89,16 @@ def _relu(graph: Graph, layer: Layer, bottom: str) -> str:
     return graph.add("Relu", bottom)
 
 
+def _concat(graph: Graph, layer: Layer, *bottoms: str) -> str:
+    return graph.add("Concat", *bottoms, axis=layer.axis)
+
+
 RULES: dict[str, Callable[..., str]] = {
     "InnerProduct": _inner_product,
     "Convolution": _convolution,
     "Deconvolution": _convolution,
     "ReLU": _relu,
-    "Concat": lambda graph, layer, *bottoms: graph.add("Concat", *bottoms, axis=layer.axis),
+    "Concat": _concat,
     "Reshape": lambda graph, layer, bottom: graph.reshape(bottom, -1, *layer.shape),
 }
 

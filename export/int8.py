@@ -5,30 +5,19 @@ a 2 x 2 convolution to four times the channels, interleaved and cropped by one p
 """
 
 import re
-from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import onnx
 import onnxruntime as ort
 
 from gddne.export.graph import Graph
+from gddne.export.rounding import Levels, rounded, weight_unit
 from gddne.prototxt.layers import Layer, require
 from gddne.prototxt.run import Trained
 
-# Without VNNI, x86 adds two u8 x s8 products in 16 bits. 2 x 255 x 64 fits; 8-bit weights do not.
-WEIGHT_LIMIT = 64
-UNITS = 2.0 ** np.concatenate([np.arange(0, 0.8, 0.033), -np.arange(0.25, 3, 0.25)])
 UP = ((4, 4), (2, 2), (1, 1))
 ONE, ZERO = np.array(1, np.float32), np.array(0, np.uint8)
-
-
-@dataclass(frozen=True)
-class Levels:
-    """How each channel of a blob is stored, from what the float net put there."""
-
-    step: np.ndarray  # the value of one count
-    mean: np.ndarray  # in counts
-    spread: np.ndarray  # the standard deviation, in counts
 
 
 def _decoder(trained: Trained) -> tuple[int, list[Layer], list[Layer]]:
@@ -41,7 +30,7 @@ def _decoder(trained: Trained) -> tuple[int, list[Layer], list[Layer]]:
     first = match.start() if match else 0
     heads = [layer for name in trained.net.outputs for layer in layers if layer.top == name]
     chain = [layer for layer in layers[first:] if layer not in heads]
-    require(all(b.bottoms == (a.top,) for a, b in zip(chain, chain[1:])), "its decoder branches")
+    require(all(b.bottoms == (a.top,) for a, b in pairwise(chain)), "its decoder branches")
     geometry = {(head.type, head.bottoms, head.kernel, head.stride, head.pad) for head in heads}
     require(len(geometry) == 1 and heads[0].bottoms == (chain[-1].top,), "its heads differ")
     for layer in layers[first:]:
@@ -57,39 +46,27 @@ def _calibrate(trained: Trained, feed: dict[str, np.ndarray], layers: list[Layer
     graph.add_layers(trained.net.layers)
     model = graph.model(trained.card, blobs).SerializeToString()
     session = ort.InferenceSession(model, providers=["CPUExecutionProvider"])
-    moments: list[list[np.ndarray]] = [[] for _ in blobs]
-    for start in range(0, len(feed["view"]), 8):
+    tops, sums, products = ([np.zeros(1)] * len(blobs) for _ in range(3))
+    starts = range(0, len(feed["view"]), 8)
+    for start in starts:
         batch = {name: feed[name][start : start + 8] for name in graph.inputs}
-        for seen, values in zip(moments, session.run(None, batch)):
-            axes = (0, *range(2, values.ndim))
-            seen.append(
-                np.stack([values.max(axes), values.mean(axes), np.square(values).mean(axes)])
-            )
+        for index, values in enumerate(session.run(None, batch)):
             require(values.min() >= 0, "a layer's input can be negative")
+            values = values.reshape(*values.shape[:2], -1)
+            tops[index] = np.maximum(tops[index], values.max((0, 2)))
+            some = values[..., :: (values.shape[2] // 512) | 1].swapaxes(0, 1)
+            some = some.reshape(len(some), -1).astype(float)
+            sums[index] = sums[index] + some.mean(1)
+            products[index] = products[index] + some @ some.T / some.shape[1]
     levels = []
-    for layer, seen in zip(layers, moments):
-        top, (_, mean, square) = np.max(seen, 0)[0], np.mean(seen, 0)
+    for layer, top, total, product in zip(layers, tops, sums, products):
         if layer.type == "InnerProduct":  # each unit is seen too rarely to have a range of its own
             top[:] = top.max()
         step = np.maximum(top, 1e-6) / 248  # the rest is for values that calibration did not see
-        levels.append(Levels(step, mean / step, np.sqrt(np.abs(square - mean**2)) / step))
+        mean = total / len(starts) / step
+        square = product / len(starts) / np.outer(step, step)
+        levels.append(Levels(step, mean, square - np.outer(mean, mean)))
     return levels
-
-
-def _weight_unit(weight: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """For each output, the value of one count that loses least, among UNITS times the obvious one.
-
-    A coarser one may hit a few large weights exactly. A finer one clips a large weight on an input
-    that hardly varies, and leaves the rest of it to the bias.
-    """
-    widest = np.abs(weight).max((1, 2, 3)) / WEIGHT_LIMIT + 1e-20
-    if weight.shape[2:] == (1, 1):
-        return widest
-    units, errors = widest * UNITS[:, None].astype(np.float32), []
-    for unit in units[..., None, None, None]:
-        lost = weight - unit * (weight / unit).round().clip(-WEIGHT_LIMIT, WEIGHT_LIMIT)
-        errors.append(np.square(lost).sum((2, 3)) @ spread**2)
-    return units[np.argmin(errors, 0), np.arange(len(weight))]
 
 
 def _convolve(
@@ -106,10 +83,10 @@ def _convolve(
     """
     weight, bias = blobs
     weight = weight * source.step[:, None, None].astype(np.float32)
-    unit = np.maximum(_weight_unit(weight, source.spread), 1e-7 * out_step)
+    unit = np.maximum(weight_unit(weight, source), 1e-7 * out_step)
     unit = np.maximum(unit, np.abs(bias) / 2**29).astype(np.float32)
     weight /= unit[:, None, None, None]
-    whole = weight.round().clip(-WEIGHT_LIMIT, WEIGHT_LIMIT)
+    whole = rounded(weight, source)
     # What rounding the weights adds on average, the bias takes away.
     offset = bias / unit + (weight - whole).sum((2, 3)) @ source.mean
     nchw = graph.add(

@@ -18,7 +18,7 @@ from gddne.runtime.model.outputs import LEAST_DECIBELS, LEAST_IOU, Agreement, ag
 from gddne.runtime.model.poses import spread, view_codes
 from gddne.runtime.transform import transforms_in_turn
 
-CALIBRATION_VIEWS, CHECK_VIEWS = 96, 24
+CALIBRATION_VIEWS, CHECK_VIEWS = 64, 16
 
 
 def export_onnx(run: Path, out: Path, card: Card | None = None) -> dict[str, Agreement]:

@@ -97,7 +97,10 @@ def _bases(sample: np.ndarray, widths: list[int]) -> list[Tensor]:
             bases.append(torch.eye(rows.shape[1]))
         else:
             _, vectors = torch.linalg.eigh((rows.T @ rows).double())
-            bases.append(vectors[:, -width:].flip(1).float())
+            # Any rotation keeps the same span. One that evens out the channels is kind to int8.
+            dice = torch.Generator().manual_seed(0)
+            rotation, _ = torch.linalg.qr(torch.randn(width, width, generator=dice))
+            bases.append(vectors[:, -width:].float() @ rotation)
             maps = maps @ bases[-1]
     return bases
 

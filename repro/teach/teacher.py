@@ -1,4 +1,4 @@
-"""The fast recipe's targets: every real view, and warped views on and between the lattice's nodes."""
+"""The fast recipe's targets: every real view, and warped ones on and between the nodes."""
 
 from dataclasses import dataclass
 

@@ -103,7 +103,7 @@ class Track:
         return smoothed / cv2.GaussianBlur(near, (0, 0), sigma)[..., None]
 
     def _guess(self, start: int, end: int, share: float) -> tuple[np.ndarray, np.ndarray]:
-        """The view `share` of the way to `end`, by the flow from `start`, and how far to trust it."""
+        """The view `share` of the way to `end`, by the flow from `start`, and its trust."""
         flow, bend = self.flow(start, end), self._bend(start)
         if bend is None and (bend := self._bend(end)) is not None:
             bend = _pull(bend, flow)
