@@ -56,6 +56,7 @@ setup(
         f"onnxruntime-gpu>=1.22,!=1.27.0; {HAS_GPU_WHEEL}",
         f"onnxruntime>=1.22; {NO_GPU_WHEEL}",
         "opencv-python-headless>=4.12",
+        "orjson>=3.9",
         "pillow>=11",
         "pillow-heif>=0.18",
         "psutil>=5.9",

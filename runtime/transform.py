@@ -18,7 +18,7 @@ COLUMNS = (
     *("rotation_radians", "log_brightness", "log_saturation"),
 )
 MAX_SHIFT, MAX_ZOOM, MAX_STRETCH, MAX_ROTATION = 0.1, 1.35, 1.1, math.radians(12)
-COLOUR_RANGE = (0.35, 3.0)
+DIMMEST, BRIGHTEST = 0.35, 3.0  # for saturation too
 # The share of the side that a view may take so that no pair of transforms pushes it out.
 # The worst pair is zoom and shift; one pixel in 128 is spared for the soft edge.
 FILL = (1 - 2 * MAX_SHIFT - 2 / 128) / MAX_ZOOM
@@ -39,7 +39,7 @@ def draw_transform(kinds: Sequence[str], rng: np.random.Generator) -> np.ndarray
             case "rotation":
                 t[5] = rng.uniform(-MAX_ROTATION, MAX_ROTATION)
             case _:
-                t[6 + (kind == "saturation")] = rng.uniform(*map(math.log, COLOUR_RANGE))
+                t[6 + (kind == "saturation")] = rng.uniform(math.log(DIMMEST), math.log(BRIGHTEST))
     return t
 
 
@@ -57,20 +57,13 @@ def linear_part(t: Sequence[float], scale: float) -> tuple[float, float, float, 
     return wide * cos, tall * sin, -wide * sin, tall * cos
 
 
-_GREY = np.zeros((4, 4), np.float32)
-_GREY[:3, :3], _GREY[3, 3] = LUMA, 1
-_CHROMA = np.eye(4, dtype=np.float32) - _GREY
+_GREY = np.tile(LUMA, (3, 1))
+_CHROMA = np.eye(3) - _GREY
 
 
-def recolour(
-    on_black: np.ndarray, t: Sequence[float], gains: Sequence[float] = (1, 1, 1)
-) -> np.ndarray:
-    """Premultiplied RGBA with t's brightness and saturation, and a gain for each colour."""
-    brightness = math.exp(t[6])
-    rows = np.array([[brightness * gain] for gain in gains] + [[1]], np.float32)
-    coloured = cv2.transform(on_black, rows * (_GREY + math.exp(t[7]) * _CHROMA))
-    alpha = cv2.extractChannel(coloured, 3)
-    return cv2.min(coloured, cv2.merge([alpha] * 4))  # it saturates at its alpha, not at 255
+def colour_matrix(t: Sequence[float]) -> np.ndarray:
+    """t's brightness and saturation, as a 3 x 3 matrix on RGB."""
+    return math.exp(t[6]) * (_GREY + math.exp(t[7]) * _CHROMA)
 
 
 def apply_transform(on_black: np.ndarray, t: np.ndarray, fill: float = FILL) -> np.ndarray:
@@ -83,7 +76,13 @@ def apply_transform(on_black: np.ndarray, t: np.ndarray, fill: float = FILL) -> 
     if zoom < 1:  # shrinking aliases without this
         on_black = cv2.GaussianBlur(on_black, (3, 3), 0.35 * math.sqrt(zoom**-2 - 1))
     warped = cv2.warpAffine(on_black, warp, (side, side), flags=cv2.INTER_LINEAR)
-    return recolour(warped, vector) if t[6:].any() else warped
+    if not t[6:].any():
+        return warped
+    alpha = cv2.extractChannel(warped, 3)
+    planes = cv2.split(
+        cv2.transform(cv2.cvtColor(warped, cv2.COLOR_RGBA2RGB), colour_matrix(vector))
+    )
+    return cv2.merge([*(cv2.min(plane, alpha) for plane in planes), alpha])  # white is the alpha
 
 
 def without_margin(on_black: np.ndarray, fill: float) -> np.ndarray:

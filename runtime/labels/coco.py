@@ -1,17 +1,19 @@
 """COCO: annotations/instances_<split>.json."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
+import orjson
 
 from gddne.runtime.labels.label import Label, Scene
 from gddne.runtime.labels.masks import compressed, run_lengths
 from gddne.runtime.labels.writer import Row, Tables, Writer, write_lines
 
-compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+def compact(value: object) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def annotation(scene: Scene, label: Label, masks: str) -> dict[str, Any]:
@@ -22,7 +24,7 @@ def annotation(scene: Scene, label: Label, masks: str) -> dict[str, Any]:
         counts = compressed(run_lengths(label.mask, label.corner, scene.size_wh))
         segmentation = {"size": scene.size_wh[::-1], "counts": counts}
     else:
-        segmentation = [polygon.ravel().tolist() for polygon in label.polygons]
+        segmentation = [polygon.ravel() for polygon in label.polygons]
     extras = {"visible": label.visible, "transform": label.transform}
     extras |= dict(zip(("azimuth", "elevation"), label.pose or ()))
     return {

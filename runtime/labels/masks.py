@@ -7,16 +7,17 @@ import numpy as np
 def outlines(mask: np.ndarray, corner: tuple[int, int]) -> list[np.ndarray]:
     """One polygon along pixel edges for each piece. A hole hangs on a bridge of no width."""
     # At twice the size, a border pixel's centre is a quarter pixel from the edge that it marks.
-    doubled = cv2.resize(mask, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    doubled = (mask * np.uint16(0x0101)).view(np.uint8).repeat(2, 0)
     offset = (2 * corner[0] + 1, 2 * corner[1] + 1)
     contours, tree = cv2.findContours(
         doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE, offset=offset
     )
     pieces: dict[int, list[np.ndarray]] = {}
     for index, (contour, parent) in enumerate(zip(contours, tree[0, :, 3].tolist())):
-        points = contour[:, 0] >> 1
-        pairs = points.view(np.int64)[:, 0]  # an inner corner comes twice
-        points = np.concatenate([points[:1], points[1:][pairs[1:] != pairs[:-1]]])
+        corners = (contour >> 1).view(np.int64).ravel()  # x and y as one number
+        fresh = np.ones(len(corners), bool)
+        np.not_equal(corners[1:], corners[:-1], fresh[1:])  # an inner corner comes twice
+        points = corners[fresh].view(np.int32).reshape(-1, 2)
         rings = pieces.setdefault(index if parent < 0 else parent, [])
         rings.insert(0 if parent < 0 else len(rings), points)
     return [bridged(rings) for rings in pieces.values()]
@@ -28,7 +29,7 @@ def bridged(rings: list[np.ndarray]) -> np.ndarray:
     for ring in rings[1:]:
         start = int(np.abs(ring - whole.mean(0)).sum(1).argmin())
         at = int(np.abs(whole - ring[start]).sum(1).argmin())
-        elbow = [[ring[start, 0], whole[at, 1]]]
+        elbow = np.array([[ring[start, 0], whole[at, 1]]])
         tour = [whole[: at + 1], elbow, ring[start:], ring[: start + 1], elbow, whole[at:]]
         whole = np.concatenate(tour)
     return whole

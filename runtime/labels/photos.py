@@ -134,7 +134,7 @@ def _yolo(path: Path, names: list[str] | None) -> tuple[Mark, ...]:
 
 
 def find_photos(folder: Path, default_names: list[str] | None = None) -> list[Photo]:
-    """Every image under `folder`, with its labels. `default_names` serves YOLO rows that lack any."""
+    """Every image under `folder`, with its labels. YOLO rows fall back on `default_names`."""
     folder = folder.absolute()
     # Given a dataset's images/ or images/train/, its labels lie further up.
     top = next((up.parent for up in (folder, folder.parent) if up.name == "images"), folder)
@@ -143,7 +143,8 @@ def find_photos(folder: Path, default_names: list[str] | None = None) -> list[Ph
     paths = [
         f for f in files if f.suffix.lower() in IMAGE_SUFFIXES and not f.name.endswith(STAND_MASK)
     ]
-    by_name, coco = defaultdict(list), {}
+    by_name = defaultdict(list)
+    coco: dict[Path, tuple[Mark, ...]] = {}
     for path in paths:
         by_name[path.name].append(path)
     above = [*top.glob("*.json"), *top.glob("annotations/*.json")] if top != folder else []

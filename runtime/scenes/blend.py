@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.runtime.images import premultiply
 from gddne.runtime.scenes.backgrounds import Backdrops, Deck
-from gddne.runtime.scenes.cut import Cut
+from gddne.runtime.scenes.cut import Cut, thrice
 from gddne.runtime.scenes.layout import overlap
 from gddne.runtime.scenes.paint import darken, frame_warp
 from gddne.runtime.scenes.style import Style
@@ -41,9 +40,8 @@ class Blender:
 
     def foreground(self, cut: Cut) -> None:
         if weight := self.style.weight_of("foreground"):
-            new = premultiply(
-                np.dstack([self.new_image("foreground", *cut.alpha.shape), cut.alpha])
-            )
+            new = self.new_image("foreground", *cut.alpha.shape)
+            new = cv2.multiply(new, thrice(cut.alpha), scale=1 / 255)
             cut.on_black = cv2.addWeighted(cut.on_black, 1 - weight, new, weight, 0)
 
     def background(self, scene: np.ndarray, cuts: list[Cut]) -> np.ndarray:

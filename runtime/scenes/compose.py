@@ -10,8 +10,9 @@ from gddne.runtime.labels.label import Label, Scene
 from gddne.runtime.labels.photos import Photo
 from gddne.runtime.scenes.backgrounds import Backdrops, Deck
 from gddne.runtime.scenes.blend import COMPONENTS, Blender
-from gddne.runtime.scenes.cut import cut, disguised, lit
+from gddne.runtime.scenes.cut import cut
 from gddne.runtime.scenes.layout import Layout, label_behind
+from gddne.runtime.scenes.light import disguise, light
 from gddne.runtime.scenes.paint import paste, photograph, shadow_of
 from gddne.runtime.scenes.plan import Planner
 from gddne.runtime.sources.bank import Bank
@@ -73,17 +74,17 @@ def compose(composer: Composer, studio: Studio, index: int) -> Scene:
     # A patch of a photo that shows products could put an unlabelled one into the scene.
     photo = backdrop.image if backdrop and not backdrop.photo.marks else None
     for thing, sprite in pairs:
-        if thing.made:
-            on_black = disguised(thing, sprite, colours, photo, rng)
-        else:
-            on_black = lit(thing, sprite, style, rng)
-        layout.place(cut(thing, sprite, on_black, style, rng), rng)
+        layout.place(cut(thing, sprite, style, rng), rng)
 
     scene, lean = blender.background(scene, layout.placed), rng.uniform(-1, 1)
     for placed in reversed(layout.placed):
         if rng.random() < style.shadows and (shadow := shadow_of(placed, lean, rng)):
             blender.shadow(scene, placed, *shadow)
         blender.foreground(placed)
+        if placed.thing.made:
+            disguise(placed, colours, photo, rng)
+        else:
+            light(placed, style, rng)
         paste(scene, placed)
 
     labels = layout.labels

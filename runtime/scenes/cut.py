@@ -1,4 +1,4 @@
-"""One thing as it will look in its scene: lit, turned, scaled and edged."""
+"""One thing's shape in its scene: turned, scaled and edged."""
 
 import math
 import random
@@ -7,72 +7,44 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.runtime.images import premultiply, unpremultiply
 from gddne.runtime.scenes.plan import Thing
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite
-from gddne.runtime.transform import linear_part, recolour
-
-Colour = tuple[float, float, float]
-SHAPE_GREY = 200
-BRIGHTEST = 265  # the most that an object's mean colour is raised to
-_HARD = np.tile(np.arange(256, dtype=np.uint8)[:, None, None], (1, 1, 4))
-_HARD[:128, :, 3], _HARD[128:, :, 3] = 0, 255
+from gddne.runtime.transform import linear_part
 
 
 @dataclass(slots=True)
 class Cut:
     thing: Thing
     sprite: Sprite
-    on_black: np.ndarray  # premultiplied RGBA
+    on_black: np.ndarray  # RGB, premultiplied
     alpha: np.ndarray
     warp: np.ndarray  # 2 x 3, from the sprite's pixels to these
     x: int = 0  # where it lies in the scene, once placed
     y: int = 0
 
 
-def lit(thing: Thing, sprite: Sprite, style: Style, rng: random.Random) -> np.ndarray:
-    if not (thing.t[6] or thing.t[7]):
-        return sprite.on_black
-    gain, level = 1.0, max(*sprite.colour, 1)
-    if style.exposure:
-        # A camera exposes for its scene: a dark object may come out lighter, a white one never
-        # so light that its shape is lost.
-        gain = 2 ** (2 * style.exposure * max(0, 1 - level / 128) * rng.random())
-        gain *= min(1, BRIGHTEST / (level * 2**style.exposure))
-    casts = [gain * (1 + style.colour * rng.uniform(-1, 1)) for _ in range(3)]
-    return recolour(sprite.on_black, thing.t, casts)
+def thrice(plane: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
 
 
-def disguised(
-    thing: Thing,
-    sprite: Sprite,
-    colours: list[Colour],
-    photo: np.ndarray | None,
-    rng: random.Random,
-) -> np.ndarray:
-    """A made shape in an object's colour or in any, and sometimes in a patch of the photo.
-
-    These teach a detector that neither a colour nor a pasted edge makes an object.
-    """
-    on_black, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
-    colour = (rng.uniform(20, 255), rng.uniform(20, 255), rng.uniform(20, 255))
-    colour, grey = rng.choice(colours) if colours and rng.random() < 0.6 else colour, SHAPE_GREY
-    if photo is not None and min(photo.shape[:2]) > max(height, width) and rng.random() < 0.5:
-        x, y = rng.randrange(photo.shape[1] - width), rng.randrange(photo.shape[0] - height)
-        patch = cv2.cvtColor(photo[y : y + height, x : x + width], cv2.COLOR_RGB2RGBA)
-        on_black = cv2.multiply(on_black, patch, scale=1 / 255)
-        if rng.random() < 0.5:
-            return recolour(on_black, thing.t, [255 / SHAPE_GREY] * 3)
-        grey = max(20, sum(cv2.mean(patch)[:3]) / 3 * SHAPE_GREY / 255)
-        return recolour(on_black, [*thing.t[:7], -2], [each / grey for each in colour])
-    return recolour(on_black, thing.t, [each / grey for each in colour])
+def _edged(rgba: np.ndarray, edge: str) -> tuple[np.ndarray, np.ndarray]:
+    if edge == "blurred":
+        rgba = cv2.GaussianBlur(rgba, (3, 3), 0)
+    rgb, alpha = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
+    if edge == "hard":
+        solid = cv2.threshold(alpha, 127, 255, cv2.THRESH_BINARY)[1]
+        return cv2.divide(rgb, thrice(alpha & solid), scale=255), solid  # x / 0 gives 0
+    if edge == "feathered":
+        fade = cv2.GaussianBlur(alpha, (3, 3), 0)
+        return cv2.multiply(rgb, thrice(fade), scale=1 / 255), cv2.multiply(
+            alpha, fade, scale=1 / 255
+        )
+    return rgb, alpha
 
 
-def cut(
-    thing: Thing, sprite: Sprite, on_black: np.ndarray, style: Style, rng: random.Random
-) -> Cut:
-    height, width = on_black.shape[:2]
+def cut(thing: Thing, sprite: Sprite, style: Style, rng: random.Random) -> Cut:
+    rgba, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
     a, b, c, d = linear_part(thing.t, thing.pixels / sprite.unit)
     if style.mirror and rng.random() < 0.5:
         a, c = -a, -c
@@ -89,17 +61,9 @@ def cut(
         return np.array([[a * across, b * down, left], [c * across, d * down, top]])
 
     warp = used = centred(1, 1)
-    # Bilinear sampling skips pixels when it shrinks by more than about half.
-    while math.hypot(a, c) * width / on_black.shape[1] < 0.55 and min(on_black.shape[:2]) > 3:
-        on_black = cv2.resize(on_black, (on_black.shape[1] // 2, on_black.shape[0] // 2))
-        used = centred(width / on_black.shape[1], height / on_black.shape[0])
-    on_black = cv2.warpAffine(on_black, used, size, flags=cv2.INTER_LINEAR)
-    match rng.choice(style.edges):
-        case "hard":
-            on_black = premultiply(cv2.LUT(unpremultiply(on_black), _HARD))
-        case "blurred":
-            on_black = cv2.GaussianBlur(on_black, (3, 3), 0)
-        case "feathered":
-            fade = cv2.blur(cv2.extractChannel(on_black, 3), (3, 3))
-            on_black = cv2.multiply(on_black, cv2.merge([fade] * 4), scale=1 / 255)
-    return Cut(thing, sprite, on_black, cv2.extractChannel(on_black, 3), warp)
+    # Bilinear sampling skips pixels when it shrinks by more than half.
+    while math.hypot(a, c) * width / rgba.shape[1] < 0.5 and min(rgba.shape[:2]) > 3:
+        rgba = cv2.resize(rgba, (rgba.shape[1] // 2, rgba.shape[0] // 2))
+        used = centred(width / rgba.shape[1], height / rgba.shape[0])
+    rgba = cv2.warpAffine(rgba, used, size, flags=cv2.INTER_LINEAR)
+    return Cut(thing, sprite, *_edged(rgba, rng.choice(style.edges)), warp)

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -122,7 +123,7 @@ class Inputs:
         extras: dict[str, Source] = {}
         if settings.distractors:
             files = find_cutouts(settings.distractors)
-            anywhere = Style(**style.saved() | {"elevation": None})
+            anywhere = replace(style, elevation=None)
             extras["distractors"] = CutoutSource("", settings.distractors, files, anywhere)
         if style.made_distractors:
             extras["shapes"] = ShapeSource(settings.seed)
@@ -164,7 +165,7 @@ class Inputs:
             )
 
     def identity(self) -> dict[str, Any]:
-        """All that decides the scenes, with files known by their content and not by their path."""
+        """All that decides the scenes, with files known by their content, not their path."""
         settings, digests = self.settings.saved(), self.photos.digests
         style = self.style.saved() | {name: digests[name] for name in COMPONENTS if name in digests}
         return {

@@ -20,7 +20,7 @@ Window = tuple[slice, slice]
 def overlap(
     x: int, y: int, shape: tuple[int, ...], scene: tuple[int, ...]
 ) -> tuple[Window, Window]:
-    """The part of a patch at (x, y) that is inside the scene: in the scene's indices, and its own."""
+    """The part of a patch at (x, y) inside the scene: in the scene's indices, and in its own."""
     left, top = min(max(x, 0), scene[1]), min(max(y, 0), scene[0])
     right, bottom = max(left, min(x + shape[1], scene[1])), max(top, min(y + shape[0], scene[0]))
     own = slice(top - y, bottom - y), slice(left - x, right - x)

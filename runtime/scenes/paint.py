@@ -10,7 +10,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from gddne.runtime.scenes.cut import Cut
+from gddne.runtime.scenes.cut import Cut, thrice
 from gddne.runtime.scenes.layout import overlap
 from gddne.runtime.scenes.style import Style
 
@@ -21,10 +21,10 @@ _LEVELS = np.arange(256, dtype=np.float32) / 255
 
 def paste(scene: np.ndarray, cut: Cut) -> None:
     there, own = overlap(cut.x, cut.y, cut.alpha.shape, scene.shape)
-    behind = scene[there]
-    clear = cv2.cvtColor(cv2.bitwise_not(cut.alpha[own]), cv2.COLOR_GRAY2RGB)
-    cv2.multiply(behind, clear, clear, 1 / 255)
-    cv2.add(clear, cv2.cvtColor(cut.on_black[own], cv2.COLOR_RGBA2RGB), behind)
+    behind, cover = scene[there], thrice(cut.alpha[own])
+    colour = cv2.min(cut.on_black[own], cover)
+    cv2.multiply(behind, cv2.bitwise_not(cover, cover), cover, 1 / 255)
+    cv2.add(cover, colour, behind)
 
 
 def frame_warp(cut: Cut, shape: tuple[int, ...]) -> np.ndarray:
@@ -39,7 +39,7 @@ def frame_warp(cut: Cut, shape: tuple[int, ...]) -> np.ndarray:
 def shadow_of(cut: Cut, lean: float, rng: random.Random) -> tuple[np.ndarray, int, int] | None:
     """The share of light lost around a thing, with its x and y in the scene.
 
-    It is the captured shadow if there is one, and else the outline, softened and fallen to one side.
+    It is the captured shadow if there is one, or else the outline, softened and shifted.
     """
     height, width = cut.alpha.shape
     if cut.sprite.shadow is not None:
@@ -67,8 +67,7 @@ def shadow_of(cut: Cut, lean: float, rng: random.Random) -> tuple[np.ndarray, in
 def darken(scene: np.ndarray, lost: np.ndarray, x: int, y: int) -> None:
     there, own = overlap(x, y, lost.shape, scene.shape)
     if (behind := scene[there]).size:
-        light = cv2.cvtColor(cv2.bitwise_not(lost[own]), cv2.COLOR_GRAY2RGB)
-        cv2.multiply(behind, light, behind, 1 / 255)
+        cv2.multiply(behind, thrice(cv2.bitwise_not(lost[own])), behind, 1 / 255)
 
 
 @lru_cache(2)
@@ -81,7 +80,7 @@ def _noise(height: int, width: int) -> np.ndarray:
 
 def photograph(scene: np.ndarray, style: Style, rng: random.Random) -> np.ndarray:
     """Gamma, blur and noise fall on objects and background alike, which ties them together."""
-    if style.gamma:
+    if style.gamma and rng.random() < 0.5:
         curve = _LEVELS ** math.exp(style.gamma * rng.uniform(-1, 1))
         cv2.LUT(scene, (curve * 255 + 0.5).astype(np.uint8), scene)
     if (sigma := style.blur * rng.uniform(-0.3, 1)) > 0.35:

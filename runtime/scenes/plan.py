@@ -1,4 +1,4 @@
-"""What scene N holds. It depends on the inputs' counts, the style, the seed and N, not on pixels."""
+"""What scene N holds. It depends on the stock, the style, the seed and N, and on no pixel."""
 
 import math
 import random
@@ -13,6 +13,7 @@ from gddne.runtime.transform import COMBINATIONS, transforms_in_turn
 
 # Multiples of these spread evenly over 0..1, and independently of each other.
 CLASS_STEP, SOURCE_STEP, VIEW_STEP = (5**0.5 - 1) / 2, 3**0.5 - 1, 2**0.5 - 1
+MADE_SIZES = (0.35, 0.9)  # of a made distractor, over an object's
 ON_REAL_PHOTOS = 1 / 3  # of the usual number of things, since such a photo has its own
 
 
@@ -63,7 +64,7 @@ class Planner:
         return "val" if index == int(chosen) else "train"
 
     def plan(self, index: int) -> tuple[list[Thing], bool, random.Random]:
-        """The things from front to back, whether a real photo is behind them, and dice for the rest."""
+        """The things from front to back, whether a real photo is behind them, and the dice."""
         style, rng = self.style, random.Random(self.seed << 32 | index)
         real = rng.random() < self.real_share and self.split(index) == "train"
         objects, distractors = (
@@ -71,17 +72,15 @@ class Planner:
             for span in (style.objects, style.distractor_count)
         )
         objects *= rng.random() >= style.empty
-        # Things in one photo are at similar distances, so their sizes go together.
-        nearness = rng.random()
+        nearness = rng.random()  # objects with real sizes all stand at about this one distance
         slots = range(index * style.objects[1], index * style.objects[1] + objects)
         things = [self._object(index, slot, nearness, rng) for slot in slots]
         shelves = [shelf for shelf in (self.stock.distractors, self.stock.shapes) if shelf]
         for _ in range(distractors if shelves else 0):
             shelf = rng.choice(shelves)
-            sprite, pixels = (
-                shelf.first + rng.randrange(shelf.size),
-                self._pixels(nearness, 0.5, rng),
-            )
+            sprite = shelf.first + rng.randrange(shelf.size)
+            pixels = self._pixels(rng.random())
+            pixels *= rng.uniform(*MADE_SIZES) if shelf == self.stock.shapes else 1
             things.append(
                 Thing(sprite, None, pixels, self._t(rng), made=shelf == self.stock.shapes)
             )
@@ -103,14 +102,14 @@ class Planner:
             t = t if shelf.transformed else [a + b for a, b in zip(t, drawn)]
             paper_t = tuple(round(value, 5) for value in drawn)
         if stock.sizes:
-            pixels = self._pixels(nearness, 0.05, rng) * stock.sizes[category]
+            pixels = self._pixels(0.95 * nearness + 0.05 * rng.random()) * stock.sizes[category]
         else:
-            pixels = self._pixels(nearness, 0.5, rng)
+            pixels = self._pixels(rng.random())
         return Thing(shelf.first + view, category, pixels, t, paper_t)
 
-    def _pixels(self, nearness: float, own_share: float, rng: random.Random) -> float:
-        (low, high), at = self.style.scale, nearness + own_share * (rng.random() - nearness)
-        return min(self.style.size) * low * (high / low) ** at
+    def _pixels(self, nearness: float) -> float:
+        low, high = self.style.scale
+        return min(self.style.size) * low * (high / low) ** nearness
 
     def _t(self, rng: random.Random) -> list[float]:
         style = self.style

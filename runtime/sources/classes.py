@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import natural_key, read_text, read_yaml, write_file
@@ -20,6 +21,7 @@ def class_name(name: str, origin: Path) -> str:
 
 def read_classes(path: Path) -> list[str]:
     """From a file with one name on each line, or from the `names` of a data.yaml."""
+    names: Any
     if path.suffix.lower() not in (".yaml", ".yml"):
         names = read_text(path).strip().splitlines()
     else:

@@ -44,7 +44,7 @@ def _extent(straight: np.ndarray) -> int:
 
 
 class CutoutSource:
-    """Posed cut-outs of one capture share a scale. Any other counts as its object's largest view."""
+    """Posed cut-outs of one capture share a scale. Any other counts as a largest view."""
 
     transformed = False
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def find_sources(paths: Iterable[Path], settings: SceneSettings, style: Style) -
             continue
         name = class_name(path.resolve().name if path.name == ".." else path.name, path)
         files = sorted(find_cutouts(path), key=lambda file: natural_key(_capture_of(file, path)))
-        for folder, group in groupby(files, lambda file: _capture_of(file, path)):
+        for folder, group in groupby(files, partial(_capture_of, top=path)):
             sources.append(CutoutSource(name, folder, list(group), style))
     if not sources:
         raise GddneError("SOURCE", "none was given", REMEDY)

@@ -13,7 +13,7 @@ SIDE = 112
 
 
 def _outline(rng: np.random.Generator) -> np.ndarray:
-    """One to four overlapping ellipses, boxes and polygons, sometimes with a hole."""
+    """One to four overlapping ellipses, boxes and polygons, sometimes with rods or a hole."""
     mask = np.zeros((SIDE, SIDE), np.uint8)
     for part in range(rng.integers(1, 5)):
         centre = SIDE * (0.5 + rng.uniform(-0.2, 0.2, 2) * (part > 0))
@@ -25,8 +25,12 @@ def _outline(rng: np.random.Generator) -> np.ndarray:
             scatter = centre + rng.uniform(-0.6, 0.6, (7, 2)) * axes.clip(max=SIDE * 0.45)
             corners = cv2.boxPoints(box) if kind == 1 else scatter
             cv2.fillConvexPoly(mask, cv2.convexHull(corners.astype(np.int32)), 255, cv2.LINE_AA)
+    if rng.random() < 0.35:  # tools and cables hide a stripe of an object, not a corner
+        mask *= np.uint8(rng.random() < 0.4)
+        for start, end in rng.integers(6, SIDE - 6, (rng.integers(2, 5), 2, 2)).tolist():
+            cv2.line(mask, start, end, 255, int(rng.integers(5, 16)), cv2.LINE_AA)
     if rng.random() < 0.15:
-        where = rng.integers(SIDE * 0.35, SIDE * 0.65, 2).tolist()
+        where = rng.integers(SIDE // 3, 2 * SIDE // 3, 2).tolist()
         cv2.circle(mask, where, int(rng.integers(4, 12)), 0, -1, cv2.LINE_AA)
     return mask
 

@@ -11,8 +11,11 @@ from gddne.runtime.sources.bank import Sprite
 class Source(Protocol):
     name: str  # the class
     count: int  # how many sprites it has
-    unit: float  # about how many pixels the object spans in them
     transformed: bool  # sprite i already shows combination i % 22 of the paper's transforms
+
+    @property
+    def unit(self) -> float:
+        """About how many pixels the object spans in its sprites."""
 
     def identity(self) -> dict[str, Any]:
         """What a dataset records of it; two sources with the same give the same sprites."""

@@ -1,0 +1,53 @@
+"""One thing's colours in its scene. They may exceed its alpha until it is pasted."""
+
+import random
+
+import cv2
+import numpy as np
+
+from gddne.runtime.scenes.cut import Cut
+from gddne.runtime.scenes.style import Style
+from gddne.runtime.transform import colour_matrix
+
+Colour = tuple[float, float, float]
+SHAPE_GREY = 200
+BRIGHTEST = 265  # the most that an object's mean colour is raised to
+
+
+def light(cut: Cut, style: Style, rng: random.Random) -> None:
+    t, level = cut.thing.t, max(*cut.sprite.colour, 1)
+    if style.contrast:  # harder light than the turntable's deepens the shading
+        steeper = 2 ** (style.contrast * rng.uniform(-0.4, 1))
+        flat = cv2.transform(cut.alpha, np.array(cut.sprite.colour)[:, None] / 255)
+        cv2.addWeighted(cut.on_black, steeper, flat, 1 - steeper, 0, cut.on_black)
+    if not (t[6] or t[7]):
+        return
+    gain = 1.0
+    if style.exposure:
+        # A camera exposes for its scene: a dark object may come out lighter, and a white one never
+        # so light that its shape is lost.
+        gain = 2 ** (2 * style.exposure * max(0, 1 - level / 128) * rng.random())
+        gain *= min(1, BRIGHTEST / (level * 2**style.exposure))
+    casts = [[gain * (1 + style.colour * rng.uniform(-1, 1))] for _ in range(3)]
+    cut.on_black = cv2.transform(cut.on_black, colour_matrix(t) * casts)
+
+
+def disguise(cut: Cut, colours: list[Colour], photo: np.ndarray | None, rng: random.Random) -> None:
+    """Give a made shape an object's colour or any other, and sometimes a patch of the photo.
+
+    These teach a detector that neither a colour nor a pasted edge makes an object.
+    """
+    t, (height, width) = cut.thing.t, cut.alpha.shape
+    colour = (rng.uniform(20, 255), rng.uniform(20, 255), rng.uniform(20, 255))
+    colour = rng.choice(colours) if colours and rng.random() < 0.5 else colour
+    gains = [[each / SHAPE_GREY] for each in colour]
+    if photo is not None and min(photo.shape[:2]) > max(height, width) and rng.random() < 0.5:
+        x, y = rng.randrange(photo.shape[1] - width), rng.randrange(photo.shape[0] - height)
+        patch = photo[y : y + height, x : x + width]
+        cut.on_black = cv2.multiply(cut.on_black, patch, scale=1 / 255)
+        if rng.random() < 0.5:
+            gains = [[255 / SHAPE_GREY]] * 3
+        else:  # the patch's pattern alone
+            level = max(20, sum(cv2.mean(patch)) / 3)
+            t, gains = [*t[:7], -2], [[gain * 255 / level] for (gain,) in gains]
+    cut.on_black = cv2.transform(cut.on_black, gains * colour_matrix(t))
