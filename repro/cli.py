@@ -8,6 +8,7 @@ import click
 
 from gddne.repro.capture.command import capture_command
 from gddne.repro.capture.settings import CaptureSettings
+from gddne.repro.experiments.settings import NAMES, ExperimentSettings
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.cli import style_from, style_options
 from gddne.runtime.commands import Commands
@@ -141,3 +142,24 @@ def export(
         from gddne.repro.train.plan import describe_foreign
 
         export_onnx(run, out, describe_foreign(run, views, settings) if views else None)
+
+
+@main.command(epilog="\b\n" + "\n".join(f"{name:19}{what}" for name, what in NAMES.items()))
+@click.argument("name", metavar="NAME", type=click.Choice(list(NAMES)))
+@click.argument("captures", metavar="CAPTURE...", type=PATH, nargs=-1, required=True)
+@click.option("--out", type=PATH, default="experiments", show_default=True, help="For the results.")
+@options(ExperimentSettings)
+def experiment(name: str, captures: tuple[Path, ...], out: Path, **flags: Any) -> None:
+    """Repeat an experiment of either paper, and write its table and its figure.
+
+    A CAPTURE is a capture folder; or a views.h5, for the first five experiments; or a folder of
+    cut-outs, for the last three.
+
+    \b
+    repro experiment similarity captures/* --budget 5
+    repro experiment backgrounds captures/mug --backgrounds rooms --images rooms --real photos
+    """
+    settings = ExperimentSettings.from_flags(flags)
+    from gddne.repro.experiments.stage import run_experiment
+
+    run_experiment(name, captures, out, settings)

@@ -49,9 +49,7 @@ def prepare(plan: Plan, weights: Weights | None) -> tuple[Lessons, Weights]:
         cause = "its views lie at more elevations than the net can tell apart"
         raise GddneError(plan.record.views, cause, "Give the views of one ring one elevation.")
     taught = teach(plan.keys, lattice)
-    say(
-        f"Made {len(taught.poses) - len(plan.keys)} views in between the {len(plan.keys)} real ones."
-    )
+    say(f"Made {len(taught.poses) - len(plan.keys)} views between the {len(plan.keys)} real ones.")
     if weights is None:
         weights = initial_weights(plan.net, plan.seed)
         if anatomy and extension.fitted_start:

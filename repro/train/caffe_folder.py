@@ -30,10 +30,9 @@ def export_caffe(
     """
     source, out, settings = Path(source), Path(out), settings or TrainSettings()
     if record := read_record(source):
-        chosen = {key: record.settings.get(key) for key in ("keys", "hold_out_rings")}
-        settings = replace(
-            settings, **{k: v for k, v in chosen.items() if not getattr(settings, k)}
-        )
+        keys = settings.keys or record.settings.get("keys")
+        held_out = settings.hold_out_rings or record.settings.get("hold_out_rings")
+        settings = replace(settings, keys=keys, hold_out_rings=held_out)
         source = Path(record.views)
     plan = plan_run(source, out, settings)
     if plan.solver.gddne.in_betweens or plan.solver.gddne.muon_lr or plan.solver.gddne.fitted_start:
@@ -48,7 +47,7 @@ def export_caffe(
         -(-samples // net.batch),
         max(1, FILE_BYTES // (16 * net.pixels**2 * net.batch)),
     )
-    names = []
+    names: list[str] = []
     with locked(out / ".lock"):
         for start in progress(range(0, batches, per_file), "sampling"):
             indices = range(start, min(start + per_file, batches))

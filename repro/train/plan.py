@@ -87,7 +87,7 @@ def plan_run(views_path: Path, out: Path, settings: TrainSettings) -> Plan:
         _check_same(out, given, record, settings)
         saved = record.settings
         keys = choose_keys(views, saved.get("keys"), saved.get("hold_out_rings"))
-        starts = {key: saved.get(key) for key in ("weights", "snapshot")}
+        starts: dict[str, Any] = {key: saved.get(key) for key in ("weights", "snapshot")}
         return Plan(
             views, keys, *read_recipe(out / SOLVER), record, replace(settings, **starts), True
         )

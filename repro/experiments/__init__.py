@@ -1,0 +1,1 @@
+"""The experiments of both papers, built from the stages of the product."""

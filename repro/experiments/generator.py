@@ -1,0 +1,199 @@
+"""The experiments of the GDDNE paper, section III."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from gddne.export.stage import export_onnx
+from gddne.repro.capture.views import Views, read_views
+from gddne.repro.evaluate.baselines import Baselines, on_black
+from gddne.repro.evaluate.drawing import draw, open_drawer
+from gddne.repro.evaluate.measures import rmse
+from gddne.repro.evaluate.stage import KEYS, groups_of, score_views, summarise
+from gddne.repro.experiments.bench import Bench, Rows
+from gddne.repro.experiments.figures import curves, strips
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import digest, read_json
+from gddne.runtime.images import premultiply, read_image
+from gddne.runtime.jobs.folder import RECORD
+from gddne.runtime.jobs.preview import PREVIEW
+from gddne.runtime.jobs.scenes import render_scenes
+from gddne.runtime.jobs.settings import Job, Output
+from gddne.runtime.model.poses import rings_of
+from gddne.runtime.scenes.settings import SceneSettings
+from gddne.runtime.scenes.style import make_style
+from gddne.runtime.transform import COMBINATIONS, apply_transform, transforms_in_turn
+
+TESTED_RINGS = (0, 30, 60)
+KEYS_A_RING = (30, 15, 8, 4)
+VIEW_COUNTS = (180, 360, 540, 720, 1080, 1230)
+SHOWN = 7
+
+
+def _combination(kinds: tuple[str, ...]) -> str:
+    return " + ".join(kinds) or "none"
+
+
+def _tested(views: Views) -> dict[float, np.ndarray]:
+    """The rings at the paper's three heights, or all of them if the capture has none of those."""
+    rings = rings_of(views.poses)
+    return {
+        height: ring for height, ring in rings.items() if round(height) in TESTED_RINGS
+    } or rings
+
+
+def _errors(bench: Bench, path: Path, recipe: str, keys: int, most: int | None) -> Rows:
+    """Each tested view's RMSE, under the model and, if it was not a key, under the baselines."""
+    run = bench.run(path, recipe, keys)
+
+    def work() -> Rows:
+        views, drawer = read_views(bench.views(path)), open_drawer(run, bench.settings.device)
+        is_key = groups_of(views, np.array(drawer.card.keys)) == KEYS
+        heights = {i: h for h, ring in _tested(views).items() for i in ring.tolist()}
+        kept = np.union1d(list(heights), np.flatnonzero(is_key))
+        return [
+            {"ring": heights[kept[each.index]], "azimuth": views.azimuth[kept[each.index]]}
+            | {method: scores["rmse"] for method, scores in each.scores.items()}
+            for each in score_views(drawer, views.take(kept), most)
+            if kept[each.index] in heights
+        ]
+
+    return bench.remember(f"{run.name} {most}", work)
+
+
+def similarity(bench: Bench) -> Rows:
+    rows = []
+    pictures: dict[str, dict[Path, np.ndarray]] = {}
+    for path in bench.captures:
+        views = read_views(bench.views(path))
+        for recipe in bench.settings.recipes:
+            run = bench.run(path, recipe)
+            drawer = open_drawer(run, bench.settings.device)
+            keys = views.take(groups_of(views, np.array(drawer.card.keys)) == KEYS)
+            report = bench.remember(run.name, lambda: summarise(list(score_views(drawer, keys))))  # noqa: B023
+            means = {name.upper(): report[KEYS]["model"][name] for name in ("hs", "rmse", "cc")}
+            rows.append({"object": views.name, "recipe": Path(recipe).stem, **means})
+            shown = keys.take(np.array([len(keys) // 3]))
+            pictures.setdefault("real", {})[path] = on_black(shown.rgba[0])
+            pictures.setdefault(Path(recipe).stem, {})[path] = draw(drawer, shown.poses)[0]
+    return bench.report(
+        rows, strips([(name, list(row.values())) for name, row in pictures.items()])
+    )
+
+
+def key_views(bench: Bench) -> Rows:
+    rows, pictures = [], []
+    for path in bench.captures:
+        views = read_views(bench.views(path))
+        rings = _tested(views)
+        counts = [count for count in KEYS_A_RING if count < min(map(len, rings.values()))]
+        if not counts:
+            raise GddneError(path, "it has no views to test between 4 keys", "Film more of them.")
+        for count in counts:
+            errors: dict[str, Rows] = {}
+            for recipe in bench.settings.recipes:
+                most = bench.settings.scaled(10**6, 200)
+                held = [e for e in _errors(bench, path, recipe, count, most) if "nearest" in e]
+                errors[Path(recipe).stem] = [e | {"rmse": e["model"]} for e in held]
+            errors |= {
+                name: [e | {"rmse": e[name]} for e in held] for name in ("cross_fade", "nearest")
+            }
+            for method, found in errors.items():
+                for ring in sorted({e["ring"] for e in found}):
+                    mean = float(np.mean([e["rmse"] for e in found if e["ring"] == ring]))
+                    row = {"object": views.name, "keys a ring": count, "elevation": ring}
+                    rows.append(row | {"method": method.replace("_", "-"), "RMSE": mean})
+            if path == bench.captures[0]:
+                pictures += _between_two_keys(bench, path, views, count)
+    bench.save(strips(pictures), f"{bench.name}-images")
+    return bench.report(rows, curves(rows, "keys a ring", "RMSE", "method", "elevation"))
+
+
+def _between_two_keys(
+    bench: Bench, path: Path, views: Views, count: int
+) -> list[tuple[str, list[np.ndarray]]]:
+    """Fig. 5, for the middle ring: from one key view to the next."""
+    rings = list(_tested(views).values())
+    ring = rings[len(rings) // 2]
+    shown = views.take(ring[np.linspace(0, len(ring) / count, SHOWN).round().astype(int)])
+    rows = [(f"real, {count} keys", list(map(on_black, shown.rgba)))]
+    for recipe in bench.settings.recipes:
+        drawer = open_drawer(bench.run(path, recipe, count), bench.settings.device)
+        rows.append((Path(recipe).stem, draw(drawer, shown.poses)))
+    baselines = Baselines(views.take(groups_of(views, np.array(drawer.card.keys)) == KEYS))
+    return [*rows, ("cross-fade", [baselines.cross_fade(*pose) for pose in shown.poses])]
+
+
+def view_count(bench: Bench) -> Rows:
+    rows = []
+    for path in bench.captures:
+        for recipe in bench.settings.recipes:
+            errors = sorted(_errors(bench, path, recipe, 30, None), key=lambda e: e["azimuth"])
+            for ring in sorted({e["ring"] for e in errors}):
+                dense = np.array([e["model"] for e in errors if e["ring"] == ring])
+                for count in [n for n in VIEW_COUNTS if n <= len(dense)] or [len(dense)]:
+                    picks = (np.arange(count) * len(dense) / count).round().astype(int)
+                    row = {
+                        "object": bench.label(path),
+                        "recipe": Path(recipe).stem,
+                        "elevation": ring,
+                    }
+                    rows.append(row | {"views": count, "RMSE": float(dense[picks].mean())})
+    return bench.report(rows, curves(rows, "views", "RMSE", "elevation", "recipe"))
+
+
+def transforms(bench: Bench) -> Rows:
+    """Beside each error stands that of ignoring t, which a net that learned it must beat."""
+    rows, pictures, cycle = [], [], len(COMBINATIONS)
+    for path in bench.captures:
+        views = read_views(bench.views(path))
+        drawer = open_drawer(bench.run(path, bench.settings.recipes[0]), bench.settings.device)
+        if not drawer.card.learned_transforms:
+            raise GddneError("--recipes", "the first does not learn transforms", "Put paper first.")
+        keys = views.take(groups_of(views, np.array(drawer.card.keys)) == KEYS)
+        sample = keys.take(np.random.default_rng(0).integers(len(keys), size=16))
+        plain = drawer.outputs(sample.poses).rgb.transpose(0, 2, 3, 1).clip(0, 1)
+        for number, kinds in enumerate(COMBINATIONS):
+            t = transforms_in_turn(number + cycle * np.arange(len(sample)), bench.settings.seed)
+            drawn = drawer.outputs(sample.poses, t).rgb.transpose(0, 2, 3, 1).clip(0, 1)
+            exact = [
+                apply_transform(premultiply(v), each)[..., :3] / 255
+                for v, each in zip(sample.rgba, t)
+            ]
+            means = [float(np.mean(list(map(rmse, images, exact)))) for images in (drawn, plain)]
+            row = {"object": views.name, "transforms": _combination(kinds)}
+            rows.append(row | {"RMSE": means[0], "RMSE ignoring t": means[1]})
+            if path == bench.captures[0]:
+                pairs = [image for pair in zip(exact[:4], drawn) for image in pair]
+                pictures.append((f"{_combination(kinds)}\n(exact, learned)", pairs))
+    return bench.report(rows, strips(pictures))
+
+
+def scenes(bench: Bench) -> Rows:
+    settings, models = bench.settings, []
+    scene_settings = SceneSettings(seed=settings.seed, backgrounds=bench.need("backgrounds"), val=0)
+    for path in bench.captures:
+        run = bench.run(path, settings.recipes[-1])
+        models.append(run / "model.onnx")
+        if not models[-1].exists():
+            export_onnx(run, models[-1])
+    count = settings.scaled(1000 * len(COMBINATIONS), 1100) * len(models)
+    out = (
+        bench.out / f"scenes-{digest(*map(str, models), str(count), str(settings.backgrounds))[:8]}"
+    )
+    render_scenes(models, out, scene_settings, make_style("paper"), Job(count), Output(("paper",)))
+    classes = read_json(out / RECORD)["settings"]["classes"]
+    with (out / "annotations/paper_train.csv").open(encoding="utf-8", newline="") as file:
+        found = Counter(
+            (int(Path(row["file"]).stem) % len(COMBINATIONS), row["category"].removeprefix("'"))
+            for row in csv.DictReader(file)
+        )
+    rows = [
+        {"transforms": _combination(kinds)} | {name: found[number, name] for name in classes}
+        for number, kinds in enumerate(COMBINATIONS)
+    ]
+    figure = strips([("", [read_image(out / PREVIEW) / 255])])
+    figure.set_size_inches(14, 7)
+    return bench.report(rows, figure)
