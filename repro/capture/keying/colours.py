@@ -69,9 +69,10 @@ def first_guess(seen: Difference, light_noise: float, tint_noise: float) -> np.n
     tinted = np.clip(3 * (tint / allowed - 1), 0, 4)
     changed = np.clip(change / (3 * light_noise + 0.015 * seen.level) - 0.6, 0, 1)
     brighter = np.clip((seen.light - glare - 10 - 3 * light_noise) / 15, 0, 3)
-    darker = np.clip((-seen.light / seen.level - 0.65) * 8, 0, 1)
+    dimmed = -seen.light / np.maximum(seen.level, 20)  # pure black cannot get darker
+    darker = np.clip((dimmed - 0.65) * 8, 0, 1)
     neutral = np.clip(1 - seen.saturation * 5, 0, 1)
-    too_dark = np.clip((-seen.light / seen.level - 0.4) * 5, 0, 1)
+    too_dark = np.clip((dimmed - 0.4) * 5, 0, 1)
     return (
         tinted + neutral * (brighter + darker) + 1.12 * np.maximum(neutral * changed, too_dark) - 1
     )
@@ -113,7 +114,7 @@ def _quadratic(points: np.ndarray) -> np.ndarray:
 def _density(points: np.ndarray, components: int, cells: np.ndarray, spread: float) -> np.ndarray:
     """Fit a mixture to `points` by expectation-maximisation, and evaluate it at `cells`.
 
-    Every component is widened by `spread` levels.
+    Half of every component is widened by `spread` levels, which gives it tails.
     """
     if len(points) < 20 * components:
         return np.zeros(len(cells))
@@ -131,15 +132,18 @@ def _density(points: np.ndarray, components: int, cells: np.ndarray, spread: flo
         mass = moments[:, 12:] + 1e-9
         mean = moments[:, 9:12] / mass
         covariance = (moments[:, :9] / mass).reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None]
-        covariance += np.eye(3) * (
-            0.5 + spread**2 + (0.08 * mean[:, None]) ** 2
-        )  # no finer than the table
-        precision = np.linalg.inv(covariance)
-        pull = (precision @ mean[:, :, None])[..., 0]
-        constant = np.log(mass[:, 0] / len(points)) - 0.5 * (
-            (pull * mean).sum(1) + np.linalg.slogdet(2 * np.pi * covariance)[1]
-        )
-        weights = np.column_stack([-0.5 * precision.reshape(-1, 9), pull, constant])
-        logs = terms @ weights.T
+        covariance += np.eye(3) * (0.5 + (0.08 * mean[:, None]) ** 2)  # no finer than the table
+        logs = terms @ _coefficients(mass[:, 0] / len(points), mean, covariance).T
         share = np.exp(logs - logsumexp(logs, 1, keepdims=True))
-    return np.exp(np.maximum(cells @ weights.T, -60).astype(np.float32)).sum(1)
+    widths = {0.0, spread}
+    weight = mass[:, 0] / len(points) / len(widths)
+    parts = np.vstack([_coefficients(weight, mean, covariance + np.eye(3) * w**2) for w in widths])
+    return np.exp(np.maximum(cells @ parts.T, -60).astype(np.float32)).sum(1)
+
+
+def _coefficients(weight: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """(K, 13): each weighted Gaussian's log density, in the terms of `_quadratic`."""
+    precision = np.linalg.inv(covariance)
+    pull = (precision @ mean[:, :, None])[..., 0]
+    constant = (pull * mean).sum(1) + np.linalg.slogdet(2 * np.pi * covariance)[1]
+    return np.column_stack([-precision.reshape(-1, 9) / 2, pull, np.log(weight) - constant / 2])

@@ -43,13 +43,13 @@ def test_the_cut_is_the_best_of_all_labellings():
     assert worth(cheapest_cut(evidence, across, down).astype(int)) == max(map(worth, masks))
 
 
-@pytest.mark.parametrize("backdrop", [WHITE, GREEN, BLUE, BLACK])
+@pytest.mark.parametrize("backdrop", [WHITE, GREEN, BLUE, BLACK, (0, 0, 0)])
 def test_the_shadow_is_a_layer_and_not_part_of_the_matte(backdrop):
     photos = [still(azimuth, 30, backdrop, 160) for azimuth in AZIMUTHS[:4]]
     cutout = taught(photos).key(photos[1])
     assert iou(whole_matte(cutout, photos[1]), shoot(BOX, AZIMUTHS[1], 30, 160)[..., 3]) > 0.97
     deepest = cutout.shadow[cutout.rgba[..., 3] == 0].max() / 255
-    assert deepest == pytest.approx(0 if backdrop == BLACK else 0.3, abs=0.06)
+    assert deepest == pytest.approx(0 if max(backdrop) < 30 else 0.3, abs=0.06)
 
 
 def test_a_grey_object_on_white_is_told_from_its_shadow_by_its_edges():
@@ -63,7 +63,7 @@ def test_a_grey_object_on_white_is_told_from_its_shadow_by_its_edges():
 def test_a_handle_stays_open_and_print_in_the_backdrops_colour_stays_solid(backdrop):
     photo = over(mug((200, 60, 50), backdrop), np.array(backdrop))
     matte = whole_matte(taught([photo]).key(photo), photo)
-    assert (matte[100, 152], matte[100, 80]) == (0, 255)
+    assert (matte[10, 10], matte[100, 152], matte[100, 80]) == (0, 0, 255)
 
 
 def test_the_rim_is_soft_and_has_none_of_the_backdrops_colour():
