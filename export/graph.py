@@ -48,7 +48,9 @@ class Graph:
 
     def add_layers(self, layers: Iterable[Layer], dtype: type = np.float32) -> None:
         for layer in layers:
-            blobs = [blob.astype(dtype, copy=False) for blob in self.weights.get(layer.name, [])]
+            blobs: list[np.ndarray] = [
+                blob.astype(dtype, copy=False) for blob in self.weights.get(layer.name, [])
+            ]
             bottoms = [self.blobs[name] for name in layer.bottoms]
             self.blobs[layer.top] = RULES[layer.type](self, layer, *bottoms, *blobs)
 

@@ -160,12 +160,12 @@ class Inputs:
         factor = self.style.scale[1] * min(self.style.size) / smallest.unit
         if factor > BLURRING:
             say(
-                f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them. "
-                "Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."
+                f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them."
+                " Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."
             )
 
     def identity(self) -> dict[str, Any]:
-        """All that decides the scenes, with files known by their content, not their path."""
+        """All that decides the scenes. Files are known by their content."""
         settings, digests = self.settings.saved(), self.photos.digests
         style = self.style.saved() | {name: digests[name] for name in COMPONENTS if name in digests}
         return {

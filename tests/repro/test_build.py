@@ -1,0 +1,80 @@
+import json
+import shutil
+
+import numpy as np
+import yaml
+from toys import contents, photos, product, run, toy_recipe
+
+from gddne.repro.cli import main
+from gddne.repro.demo.studio import shoot
+from gddne.runtime.images import write_image
+
+
+def film(folder, channels=(0, 1, 2), elevation=20):
+    shutil.rmtree(folder, ignore_errors=True)
+    for azimuth in range(0, 360, 30):
+        still = shoot(product(), azimuth, elevation, 96)[..., [*channels, 3]]
+        write_image(folder / f"el{elevation}" / f"az{azimuth:03}.png", still)
+
+
+def ids(dataset):
+    coco = json.loads((dataset / "annotations/instances_train.json").read_text())
+    names = yaml.safe_load((dataset / "data.yaml").read_text())["names"]
+    assert names == {each["id"] - 1: each["name"] for each in coco["categories"]}
+    return list(names.values())
+
+
+def test_a_projects_week(tmp_path, rooms):
+    captures, out = tmp_path / "captures", tmp_path / "project"
+    solver = toy_recipe(tmp_path, "fast", 128, fc=20)
+
+    def build(*more):
+        options = ["--solver", solver, "--iterations", 1, "--count", 10, "--size", "160x120"]
+        output = run(main, "build", captures, "--backgrounds", rooms, "--out", out, *options, *more)
+        lines = output.splitlines()
+        return [line.split()[1] for line in lines if line.startswith("Training ")], lines
+
+    film(captures / "milk")
+    film(captures / "rice", (2, 1, 0))
+    assert build("--source", "cutouts")[0] == []
+    trained, lines = build()
+    assert trained == ["milk", "rice"]
+    assert lines[-1].endswith("dataset-2/data.yaml model=yolo11n.pt imgsz=160 fliplr=0.0")
+    assert not any(line.startswith("Capturing") for line in lines)
+    first = contents(out / "dataset-2")
+    assert build()[0] == []
+    assert not (out / "dataset-3").exists()
+
+    film(captures / "beans/standing", (1, 0, 2))
+    film(captures / "beans/lying", (1, 0, 2), elevation=60)
+    assert build()[0] == ["beans", "beans"]
+    assert ids(out / "dataset-3") == ["milk", "rice", "beans"]
+
+    film(captures / "milk", (0, 2, 1))
+    real = photos(tmp_path / "real", 3, size=(300, 200))
+    (real / "classes.txt").write_text("beans\nmilk\n")
+    for index in range(3):
+        (real / f"room{index}.txt").write_text("0 0.5 0.5 0.2 0.4\n")
+    assert build("--real-val", real)[0] == ["milk"]
+    assert ids(out / "dataset-4") == ["milk", "rice", "beans"]
+    rows = [np.loadtxt(path).tolist() for path in (out / "dataset-4/labels/val").iterdir()]
+    assert rows == [[2, 0.5, 0.5, 0.2, 0.4]] * 3
+    assert contents(out / "dataset-2") == first
+
+    (tmp_path / "order.txt").write_text("beans\nmilk\nrice\n")
+    command = ["build", captures, "--backgrounds", rooms, "--out", out]
+    assert "would shift" in run(main, *command, "--classes", tmp_path / "order.txt", fails=True)
+
+
+def test_all_failures_are_reported_together_before_any_training(tmp_path, rooms):
+    film(tmp_path / "captures/good")
+    for name in ("bad", "worse"):
+        film(tmp_path / "captures" / name)
+        (tmp_path / "captures" / name / "el20/az030.png").write_text("not a picture")
+    command = ["build", tmp_path / "captures", "--out", tmp_path / "out", "--backgrounds"]
+    output = run(main, *command, tmp_path / "nowhere", fails=True)
+    assert "nowhere" in output
+    assert "Capturing" not in output
+    output = run(main, *command, rooms, fails=True)
+    assert "2 of its 3 captures failed" in output
+    assert "Training" not in output

@@ -1,0 +1,205 @@
+"""The same bytes however the work is split, stopped or extended; and nothing is ever lost."""
+
+import errno
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from toys import contents, run
+
+from gddne.runtime import parallel
+from gddne.runtime.cli import main
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import atomic, locked
+from gddne.runtime.images import read_image
+
+RENDER = [sys.executable, "-c", "from gddne.runtime.cli import main; main()"]
+COUNT = 150
+
+
+@pytest.fixture(scope="module")
+def command(fast_model, cutouts, rooms):
+    formats = ["--format", "coco,yolo,webdataset", "--size", "160x120", "--chunk", "10"]
+    return ["scenes", str(fast_model), str(cutouts), "--backgrounds", str(rooms), *formats]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory, command):
+    out = tmp_path_factory.mktemp("unbroken")
+    run(main, *command, "--count", COUNT, "--workers", 1, "--out", out)
+    return contents(out)
+
+
+def wait_for_chunks(out, count):
+    deadline = time.monotonic() + 120
+    while len(list(out.glob(".gddne/0*.txt"))) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_extending_and_sharding(tmp_path, command, unbroken):
+    run(main, *command, "--count", 3, "--out", tmp_path)
+    run(main, *command, "--count", COUNT, "--out", tmp_path, "--shard", "1/3", "--workers", 1)
+    assert len(list(tmp_path.glob("images/*/*.jpg"))) == 3 + 50
+    run(main, *command, "--count", COUNT, "--out", tmp_path, "--shard", "3/3", "--workers", 1)
+    assert "Made 50 images" in run(
+        main, *command, "--count", COUNT, "--out", tmp_path, "--workers", 2
+    )
+    assert contents(tmp_path) == unbroken
+    assert "keeps that size" in run(main, *command, "--count", 5, "--out", tmp_path)
+    assert contents(tmp_path) == unbroken
+
+
+def test_kill_9_leaves_no_worker_and_no_half_file(tmp_path, command, unbroken):
+    whole = [*command, "--count", str(COUNT), "--out", str(tmp_path)]
+    for chunks in (1, 6):
+        parent = psutil.Popen([*RENDER, *whole, "--workers", "2"], stderr=subprocess.DEVNULL)
+        wait_for_chunks(tmp_path, chunks)
+        workers = parent.children(recursive=True)
+        parent.kill()
+        parent.wait()
+        deadline = time.monotonic() + 10
+        while any(alive(worker) for worker in workers):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        assert workers
+        assert contents(tmp_path).items() <= unbroken.items()
+    run(main, *whole, "--workers", 1)
+    assert contents(tmp_path) == unbroken
+    assert not list(tmp_path.rglob(".partial.*"))
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_dask_cluster_that_loses_a_worker(tmp_path, command, unbroken):
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        options = [
+            "--count",
+            str(COUNT),
+            "--out",
+            str(tmp_path),
+            "--cluster",
+            cluster.scheduler_address,
+        ]
+        client = subprocess.Popen([*RENDER, *command, *options])
+        wait_for_chunks(tmp_path, 2)
+        psutil.Process(cluster.workers[0].pid).kill()
+        assert client.wait(120) == 0
+    assert contents(tmp_path) == unbroken
+
+
+def test_another_job_is_refused_and_nothing_changes(tmp_path, command, rooms):
+    out, changed = tmp_path / "out", shutil.copytree(rooms, tmp_path / "rooms")
+    run(main, *command, "--count", 2, "--out", out)
+    before = contents(out)
+    run(main, *command, "--count", 2, "--out", out, "--backgrounds", changed)  # a copy is the same
+    (changed / "room0.jpg").unlink()
+    for options, named in (
+        (["--seed", 1], "seed"),
+        (["--blur", 0], "blur"),
+        (["--precision", "fp32"], "sources"),
+        (["--backgrounds", changed], "backgrounds"),
+    ):
+        assert f"other {named}" in run(main, *command, "--out", out, *options, fails=True)
+    assert "did not write" in run(main, *command, "--out", changed, fails=True)
+    with locked(out / ".all.lock"):
+        assert "another gddne" in run(main, *command, "--count", 2, "--out", out, fails=True)
+    assert contents(out) == before
+
+
+def test_an_unreadable_background_is_named_once_and_replaced(tmp_path, cutouts, rooms):
+    broken = shutil.copytree(rooms, tmp_path / "rooms") / "room3.jpg"
+    broken.write_bytes(broken.read_bytes()[:900])
+    options = [
+        "--count",
+        60,
+        "--size",
+        "64x48",
+        "--style",
+        "paste",
+        "--val",
+        0,
+        "--out",
+        tmp_path / "out",
+    ]
+    output = run(main, "scenes", cutouts, "--backgrounds", broken.parent, *options)
+    assert output.count("room3.jpg") == 1
+    assert [read_image(path).shape for path in tmp_path.glob("out/images/*/*")] == [
+        (48, 64, 3)
+    ] * 60
+
+
+def test_a_full_disk_is_a_clear_error_and_the_job_resumes(tmp_path, command, unbroken, monkeypatch):
+    write, written = Path.write_bytes, []
+
+    def until_full(path, content):
+        written.append(path)
+        if len(written) > 45:
+            write(path, content[:10])
+            raise OSError(errno.ENOSPC, "full")
+        return write(path, content)
+
+    whole = [*command, "--count", COUNT, "--workers", 1, "--out", tmp_path]
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", until_full)
+        assert "No space left" in run(main, *whole, fails=True)
+    assert contents(tmp_path).items() <= unbroken.items()
+    run(main, *whole)
+    assert contents(tmp_path) == unbroken
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError, PermissionError])
+def test_a_failed_write_keeps_the_old_file(tmp_path, error):
+    (tmp_path / "file").write_text("old")
+    expected = GddneError if error is PermissionError else error
+    with pytest.raises(expected), atomic(tmp_path / "file") as partial:
+        partial.write_text("half")
+        raise error
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_writer_killed_at_any_moment_leaves_a_whole_file(tmp_path):
+    script = """
+import itertools, pathlib, sys
+from gddne.runtime.files import write_file
+for turn in itertools.count():
+    write_file(pathlib.Path(sys.argv[1]), bytes([turn % 256]) * 300_000)
+    print(flush=True)
+"""
+    for turn in range(8):
+        with subprocess.Popen([sys.executable, "-c", script, tmp_path / "f"], stdout=-1) as writer:
+            writer.stdout.readline()
+            time.sleep(turn * 0.0017)
+            writer.kill()
+        content = (tmp_path / "f").read_bytes()
+        assert content == content[:1] * 300_000
+
+
+@pytest.mark.parametrize(
+    ("limits", "workers"),
+    [
+        ({"cpu.max": "max 100000", "memory.max": "max"}, 8),
+        ({"cpu.max": "250000 100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+        ({"memory.max": str(1600 << 20)}, 2),
+    ],
+)
+def test_workers_respect_a_containers_limits(tmp_path, monkeypatch, limits, workers):
+    (tmp_path / "cpu").mkdir()
+    for name, text in limits.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(parallel, "CGROUP", tmp_path)
+    monkeypatch.setattr(parallel, "WORKER_BYTES", (500 if workers == 2 else 1) << 20)
+    monkeypatch.setattr(parallel.os, "sched_getaffinity", lambda _: range(8), raising=False)
+    assert parallel.default_workers() == workers

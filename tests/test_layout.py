@@ -1,0 +1,53 @@
+"""The four folders import only what their jobs allow."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+FORBIDDEN = {
+    "runtime": "torch onnx h5py scipy av matplotlib gddne.prototxt gddne.export gddne.repro",
+    "prototxt": "torch onnx gddne.export gddne.repro",
+    "export": "torch gddne.repro",
+    "repro": "",
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def python(script, *arguments):
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("folder", FORBIDDEN)
+def test_import_rules(folder):
+    banned = tuple(f"{name}." for name in [*FORBIDDEN[folder].split(), "pickle", "caffe"])
+    found = [(path, name) for path in (ROOT / folder).rglob("*.py") for name in imports(path)]
+    assert found
+    assert [(path, name) for path, name in found if f"{name}.".startswith(banned)] == []
+
+
+@pytest.mark.parametrize("program", ["runtime", "repro"])
+def test_help_needs_nothing_heavy(program):
+    script = f"import sys, gddne.{program}.cli; print(*sys.modules)"
+    loaded = set(python(script).stdout.split())
+    assert "click" in loaded
+    assert not loaded & {"numpy", "cv2", "torch", "onnxruntime", "PIL"}
+
+
+@pytest.mark.parametrize("command", ["demo", "train v.h5 --out run", "capture folder"])
+def test_repro_without_its_extra_names_the_install_command(command):
+    absent = "import sys; sys.modules.update(dict.fromkeys(['torch', 'h5py', 'onnx', 'av']))"
+    done = python(f"{absent}; from gddne.repro.cli import main; main()", *command.split())
+    assert done.returncode == 1
+    assert 'pip install ".[train]"' in done.stderr
