@@ -42,6 +42,9 @@ class ExperimentSettings(Settings):
     count: int | None = setting(
         None, click.IntRange(4), "Scenes or training patches for each object, whatever the budget."
     )
+    batch: int | None = setting(
+        None, click.IntRange(1, 4096), "The batch size; 8 on a budget, the net's own in full."
+    )
     recipes: tuple[str, ...] = setting(
         ("paper", "fast"), Several(click.STRING), "The solvers to compare: names or prototxt files."
     )
@@ -60,7 +63,7 @@ class ExperimentSettings(Settings):
             minutes=self.budget if self.budget and not self.iterations else None,
             iterations=self.iterations,
             keys=keys,
-            batch=8 if self.budget else None,
+            batch=self.batch or (8 if self.budget else None),
             seed=self.seed,
             device=self.device,
         )

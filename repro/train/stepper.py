@@ -73,5 +73,6 @@ class Stepper:
                 loss = self.model.objective(self.model(**inputs))
             loss.backward()
             losses.append(loss.detach())
-        self.updater.step()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            self.updater.step()  # only Muon's matrix products are affected
         return torch.stack(losses).mean()
