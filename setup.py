@@ -30,7 +30,6 @@ TEST = [
     "hypothesis",
     "pycocotools",
     "pytest",
-    "pytest-xdist",
     "supervision",
     "webdataset",
 ]

@@ -58,8 +58,8 @@ def main() -> None:
             found = measure(*scenes, *more, "--style", style, "--count", count, "--out", place)
             floor, rate = jpegs_a_second(Path(place), 92), count / found.seconds
         print(
-            f"{style}, {count} scenes: {rate:.0f} a second, {rate / floor:.1%} of JPEG's {floor:.0f}"
-            f" (target {target:.0%}), {found.megabytes:.0f} MB. Composing alone: "
+            f"{style}, {count} scenes: {rate:.0f} a second, {rate / floor:.1%} of JPEG's"
+            f" {floor:.0f} (target {target:.0%}), {found.megabytes:.0f} MB. Composing alone: "
             + next(line for line in found.output.splitlines() if line.startswith("Made")),
             flush=True,
         )

@@ -83,9 +83,10 @@ def save_snapshot(folder: Path, net: Net, weights: Weights, state: SolverState) 
 
 
 def prune(folder: Path, keep: int) -> None:
-    for _, path in snapshots(folder)[:-keep]:
-        if path.name.startswith(f"{PREFIX}_iter_"):
-            state_path(path).unlink(missing_ok=True)
+    """Remove our snapshots but the newest, and whatever a killed save left of one."""
+    kept = {file for _, path in snapshots(folder)[-keep:] for file in (path, state_path(path))}
+    for pattern in (f"{PREFIX}_iter_*.h5", f".partial.{PREFIX}_iter_*.h5"):
+        for path in set(folder.glob(pattern)) - kept:
             path.unlink()
 
 

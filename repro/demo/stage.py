@@ -31,7 +31,7 @@ def demo(out: Path, device: str = "auto") -> Path:
         SceneSettings(device=device, backgrounds=backgrounds),
         train=TrainSettings(iterations=20, device=device),
         # Fewer and larger things than the default, so that the preview is easy to read.
-        style=Style(objects=(3, 6), distractor_count=(2, 4), scale=(0.25, 0.5)),
+        style=Style(objects=(3, 6), distractor_count=(1, 3), scale=(0.28, 0.52), blur=0.6),
         job=Job(count=200),
     )
     return build(footage, out, recipe)

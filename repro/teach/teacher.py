@@ -37,7 +37,8 @@ def teach(keys: Views, lattice: Lattice) -> Taught:
     # Each column is followed by one half a step on, which also has the points between the rows.
     azimuths = np.sort((lattice.azimuths[:, None] + [0, 180 / len(lattice.azimuths)]).ravel() % 360)
     on_column = np.isin(azimuths, lattice.azimuths)
-    between = np.sort(np.concatenate([heights, (rows[1:] + rows[:-1]) / 2]))
+    middles = ((rows[1:] + rows[:-1]) / 2)[np.diff(rows) <= MAX_RING_GAP]
+    between = np.sort(np.concatenate([heights, middles]))
     columns = [(a, rows if on else between) for a, on in zip(azimuths, on_column)]
     starts = np.cumsum([len(keys)] + [len(elevations) for _, elevations in columns])
     fields = np.empty((starts[-1], *keys.rgba.shape[1:]), np.float16)

@@ -16,7 +16,7 @@ class Job(Settings):
     """None of these changes what any one image looks like."""
 
     count: int = setting(
-        1000, click.IntRange(1, 10**9), "How many images. A larger count extends a dataset."
+        1000, click.IntRange(1, 10**8), "How many images. A larger count extends a dataset."
     )
     workers: int | None = setting(
         None, click.IntRange(1, 1024), "How many at once; one for each usable core if unset."

@@ -74,7 +74,6 @@ def _on_cuda(model: Path, card: Card, wanted: str) -> Generator:
     cause = f"it has no {wanted} form that runs on CUDA"
     if CUDA not in ort.get_available_providers():
         raise GddneError("--device cuda", "this onnxruntime is built without CUDA", CUDA_REMEDY)
-    ort.preload_dlls()
     for path, precision in _variants(model, card, wanted, CUDA):
         if precision == "int8":
             continue

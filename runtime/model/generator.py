@@ -31,6 +31,8 @@ def _session(path: Path, provider: str, to_run: bool) -> Any:
     if not to_run:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.add_session_config_entry("session.disable_prepacking", "1")
+    if provider == CUDA:
+        ort.preload_dlls()  # finds the libraries that the `cuda` extra installs
     providers = [(CUDA, CUDA_OPTIONS), CPU] if provider == CUDA else [CPU]
     try:
         session = ort.InferenceSession(str(path), options, providers)
