@@ -26,6 +26,7 @@ DISTANCE_WEIGHT = 0.25  # an error of one pixel in the outline counts like this 
 FITTED_PIXELS = 400 * 128 * 128  # how much is read to find the principal components
 HEADROOM = 0.02  # of a unit's range, kept between its lowest value and the ReLU's cut
 LAST_WIDTH = 40  # channels that the product of colour and matte needs
+THIRDS = torch.tensor([1, 2, 3]) / 3
 SHAPES = {"Deconvolution": ((4, 4), (2, 2), (1, 1)), "Convolution": ((3, 3), (1, 1), (1, 1))}
 
 
@@ -122,19 +123,27 @@ def _floor(maps: Tensor) -> Tensor:
     return low - HEADROOM * (high - low)
 
 
-def _product() -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+def _knees(sample: np.ndarray) -> Tensor:
+    """For each colour, the k that makes `_product` closest to a true product on this rim."""
+    rim = torch.from_numpy(sample[(sample[..., 3] > -2) & (sample[..., 3] < 1)][::7]).float()
+    colour, distance = rim[:, :3].clamp(min=0), rim[:, 3:]
+    ramps, exact = (THIRDS.view(3, 1, 1) - distance).relu(), colour * distance.clamp(min=0)
+    knees = torch.linspace(0.15, 1, 18)
+    errors = [((colour - 3 * k * ramps).relu().mean(0) - exact).square().sum(0) for k in knees]
+    return knees[torch.stack(errors).argmin(0)]
+
+
+def _product(knees: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """Three maps, with ReLUs between, from one pixel's field to its colour on black and its matte.
 
-    With the matte a = relu(d) - relu(d - 1), colour times matte is close to
-    (min(c, a) + max(c + a - 1, 0)) / 2, and equal to it where a is 0, 1/2 or 1.
+    Each third of the colour c fades in over one third of the matte, as the distance d rises: it is
+    relu(c - 3 k relu(j / 3 - d)) / 3. Their sum is exact inside the object, and wherever c = k.
     """
-    split = torch.cat([torch.eye(4), torch.eye(4)[3:]]) / torch.tensor([1, 1, 1, DISTANCE_WEIGHT])
-    colour, matte = torch.eye(5)[:3], torch.tensor([[0, 0, 0, 1.0, -1]])
-    mix = torch.cat([colour, colour - matte, colour + matte, matte])
-    half = torch.eye(3) / 2
-    join = torch.block_diag(torch.cat([half, -half, half], 1), torch.ones(1, 1))
-    mix_bias = torch.tensor([0.0] * 6 + [-1] * 3 + [0])
-    return split, torch.tensor([0, 0, 0, 0, -1.0]), mix, mix_bias, join
+    split = torch.block_diag(torch.eye(3), torch.full((3, 1), -1 / DISTANCE_WEIGHT))
+    fades = torch.cat([torch.eye(3).repeat(3, 1), torch.kron(torch.eye(3), -3 * knees[:, None])], 1)
+    mix = torch.cat([fades, -torch.eye(6)[5:]])  # the matte is relu(1 - relu(1 - d))
+    join = torch.block_diag(torch.eye(3).repeat(1, 3) / 3, torch.ones(1, 1))
+    return split, F.pad(THIRDS, (3, 0)), mix, torch.eye(10)[9], join
 
 
 def _write(weights: Weights, layer: Layer, matrix: Tensor, bias: Tensor, offset: int = 0) -> None:
@@ -177,7 +186,7 @@ def fit_start(weights: Weights, anatomy: Anatomy, lattice: Lattice, taught: Taug
     middle = (table.amin(0) + table.amax(0)) / 2  # keeps the weights small, for int8's sake
     _write(weights, anatomy.fc5, (table - middle).T, middle)
 
-    split, split_bias, mix, mix_bias, join = _product()
+    split, split_bias, mix, mix_bias, join = _product(_knees(taught.fields[::step]))
     for (deconvolution, convolution), basis in zip(anatomy.stages, bases[:0:-1]):
         unpack = torch.cat([basis, (basis @ floor)[:, None]], 1).view(4, -1, len(floor) + 1)
         if convolution is anatomy.stages[-1][1]:
