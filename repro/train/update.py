@@ -122,4 +122,4 @@ class Updater:
         blob, ahead = self.blobs[index], gradient.lerp_(momentum, MUON_MOMENTUM)
         if self.transposed[index]:
             blob, ahead = blob.transpose(0, 1), ahead.transpose(0, 1)
-        blob.sub_(orthogonalised(ahead.flatten(1)).view(blob.shape), alpha=rate)
+        blob.sub_(orthogonalised(ahead.flatten(1)).reshape(blob.shape), alpha=rate)
