@@ -6,12 +6,15 @@ from typing import Any
 
 from tqdm import tqdm
 
+LOG_SECONDS = 20  # between a bar's updates when they go to a log
+
 
 def say(message: str) -> None:
-    tqdm.write(message, file=sys.stderr)
+    (tqdm.write if sys.stderr.isatty() else print)(message, file=sys.stderr)
 
 
 def progress(items: Iterable[Any] | None, label: str, **bar: Any) -> tqdm:
-    """A bar with the time left, once the work has lasted a second. Logs get it less often."""
-    seconds = 0.2 if sys.stderr.isatty() else 20
-    return tqdm(items, label, delay=1, mininterval=seconds, maxinterval=60, leave=False, **bar)
+    """A bar with the time left. A log gets it only for long work, and seldom."""
+    if not sys.stderr.isatty():
+        bar |= {"delay": LOG_SECONDS, "mininterval": LOG_SECONDS, "maxinterval": 3 * LOG_SECONDS}
+    return tqdm(items, label, leave=False, **bar)
