@@ -11,6 +11,7 @@ from gddne.runtime.errors import GddneError
 
 Solver = Any  # a SolverParameter message
 RECIPES = ("paper", "fast")
+SHORTEST_FULL_RATE = 10  # iterations
 POLICIES = ("fixed", "step", "multistep", "poly")
 
 
@@ -79,7 +80,11 @@ def rate_factor(solver: Solver, iteration: int) -> float:
         factor = (1 - iteration / solver.max_iter) ** solver.power
     else:
         factor = solver.gamma ** rate_drops(solver, iteration)
-    return factor * min(1.0, (iteration + 1) / max(solver.gddne.warmup * solver.max_iter, 1))
+    if solver.gddne.warmup:
+        factor *= min(1.0, (iteration + 1) / max(solver.gddne.warmup * solver.max_iter, 1))
+        # The first steps at the full rate spoil a fitted start, and a few more cannot mend it.
+        factor *= min(1.0, solver.max_iter / SHORTEST_FULL_RATE) ** 2
+    return factor
 
 
 def with_length(solver: Solver, iterations: int) -> Solver:

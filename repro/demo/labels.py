@@ -72,7 +72,7 @@ def cereal_panels() -> tuple[np.ndarray, ...]:
     back.bar((0, 0, 280, 70), ORANGE)
     back.text(140, 36, "Honey Hoops", 40, CREAM)
     back.text(140, 104, "Start bright!", 34, BROWN)
-    for index, (words, colour) in enumerate((("Oats", LEAF), ("Honey", ORANGE), ("Milk", NAVY))):
+    for index, (words, colour) in enumerate((("Oats", RED), ("Honey", ORANGE), ("Milk", NAVY))):
         back.oval(56, 168 + 66 * index, 27, 27, colour)
         back.text(56, 168 + 66 * index, str(index + 1), 32, CREAM)
         back.text(170, 168 + 66 * index, words, 36, BROWN)

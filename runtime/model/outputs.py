@@ -31,7 +31,7 @@ class Agreement(NamedTuple):
         return self.decibels >= LEAST_DECIBELS and self.matte_iou >= LEAST_IOU
 
     def __str__(self) -> str:
-        return f"{self.decibels:.1f} dB, matte IoU {self.matte_iou:.4f}"
+        return f"{math.floor(10 * self.decibels) / 10} dB, matte IoU {self.matte_iou:.4f}"
 
 
 def agreement(tried: Outputs, trusted: Outputs) -> Agreement:

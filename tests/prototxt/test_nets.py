@@ -107,3 +107,10 @@ def test_a_mangled_net_is_read_or_refused(tmp_path_factory, edits):
         assert read_net(path).shapes["rgb"][0] == 3
     except GddneError as error:
         assert error.subject == str(path)
+
+
+def test_a_very_short_fast_run_takes_small_steps():
+    solver, _ = read_recipe("fast")
+    assert rate_factor(with_length(solver, 1), 0) == pytest.approx(0.01)
+    rising = [rate_factor(with_length(solver, 1000), i) for i in (0, 49, 500)]
+    assert rising == pytest.approx([0.02, 0.951, 0.5])
