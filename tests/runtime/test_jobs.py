@@ -56,7 +56,8 @@ def test_extending_and_sharding(tmp_path, command, unbroken):
 
 def test_kill_9_leaves_no_worker_and_no_half_file(tmp_path, command, unbroken):
     whole = [*command, "--count", str(COUNT), "--out", str(tmp_path)]
-    for chunks in (1, 6):
+    for more in (1, 3):
+        chunks = len(list(tmp_path.glob(".gddne/0*.txt"))) + more
         parent = psutil.Popen([*RENDER, *whole, "--workers", "2"], stderr=subprocess.DEVNULL)
         wait_for_chunks(tmp_path, chunks)
         workers = parent.children(recursive=True)
