@@ -4,6 +4,7 @@
 
 The judge takes a COCO file, its images, --seed and --real, and prints for each real folder a line
 of AP50 by class, then "mAP50 x  mAP50-95 y". REAL holds images/ and instances.json.
+Whatever WORK already holds is not done again.
 """
 
 import argparse
@@ -11,26 +12,36 @@ import json
 import shlex
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from harness import RENDER, REPRO, measure
 
 from gddne.runtime.cutout_names import is_companion, pose_of
+from gddne.runtime.files import write_file
 
 MIXED_IN = 10
-WITHOUT = {
-    "distractors": "--distractor-count 0",
-    "occlusion and truncation": "--occlusion 0 --truncation 0",
-    "light": "--exposure 0 --contrast 0 --colour 0 --gamma 0",
-    "shadows and mixed edges": "--shadows 0 --edges soft",
-    "camera": "--blur 0 --noise 0 --jpeg 95",
+SETS = {
+    "default": "models-180",
+    "real-mixed": "models-180 --real-train few",
+    "real-alone": "",
+    "cutouts-180": "cutouts-180",
+    "models-36": "models-36",
+    "cutouts-36": "cutouts-36",
+    "no-distractors": "models-180 --distractor-count 0",
+    "no-occlusion": "models-180 --occlusion 0 --truncation 0",
+    "no-light": "models-180 --exposure 0 --contrast 0 --colour 0 --gamma 0",
+    "no-shadows-or-edges": "models-180 --shadows 0 --edges soft",
+    "no-camera": "models-180 --blur 0 --noise 0 --jpeg 95",
 }
 
 
 def prepare(capture: Path, work: Path, iterations: int) -> None:
     """Cut-outs and a model, from all 30 views of each ring and from 6."""
     name, views = capture.name, work / capture.name / "views.h5"
+    if (work / "models-36" / f"{name}.onnx").exists():
+        return
     measure(*REPRO, "capture", capture, "--out", views, "--cutouts", work / "cutouts-180" / name)
     (work / "cutouts-36" / name).mkdir(parents=True, exist_ok=True)
     for path in (work / "cutouts-180" / name).rglob("*.png"):
@@ -44,8 +55,8 @@ def prepare(capture: Path, work: Path, iterations: int) -> None:
         out = work / f"models-{6 * keys}" / f"{name}.onnx"
         print(measure(*REPRO, "export", "--onnx", run, "--out", out).output.splitlines()[0])
 
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(model, (30, 6)))
+    model(30)
+    model(6)
 
 
 def split_real(real: Path, work: Path) -> None:
@@ -65,51 +76,43 @@ def split_real(real: Path, work: Path) -> None:
         )
 
 
+def score(name: str, seed: int, args: argparse.Namespace) -> str:
+    """The seed decides both the scenes and the judge's training."""
+    work, result = args.work, args.work / "results" / f"{name}-{seed}.txt"
+    if not result.exists():
+        dataset = work / "few/instances.json", work / "few/images"
+        if SETS[name]:
+            out = work / "sets" / result.stem
+            options = ["--backgrounds", args.backgrounds, "--count", args.count, "--seed", seed]
+            measure(*RENDER, "scenes", *SETS[name].split(), *options, "--out", out, cwd=work)
+            dataset = out / "annotations/instances_train.json", out / "images/train"
+        reals = ["--real", args.real, work / "rest"]
+        output = measure(*shlex.split(args.judge), *dataset, "--seed", seed, *reals).output
+        write_file(result, output)
+    classes, overall, _, rest = result.read_text().splitlines()[-4:]
+    by_class = np.array(classes.split()[1::2], float)
+    halves = [round(float(half.mean()), 1) for half in np.array_split(by_class, 2)]
+    return f"{name} | seed {seed} | {overall} | halves {halves} | the rest: {rest}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("captures", "backgrounds", "real", "work"):
-        parser.add_argument(name, type=Path)
+        parser.add_argument(name, type=lambda path: Path(path).resolve())
     parser.add_argument("--judge", required=True)
-    parser.add_argument("--count", type=int, default=5000)
-    parser.add_argument("--iterations", type=int, default=300)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    parser.add_argument("--count", type=int, default=3000)
+    parser.add_argument("--iterations", type=int, default=30)
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    work = args.work
-    split_real(args.real, work)
+    if not (args.work / "rest/instances.json").exists():
+        split_real(args.real, args.work)
     with ThreadPoolExecutor(args.jobs) as pool:
-        list(pool.map(lambda each: prepare(each, work, args.iterations), args.captures.iterdir()))
-
-    sets = {
-        "default, models of 180 views": ["models-180"],
-        "with real photos": ["models-180", "--real-train", work / "few"],
-        "cut-outs, 180 views": ["cutouts-180"],
-        "models of 36 views": ["models-36"],
-        "cut-outs, 36 views": ["cutouts-36"],
-        **{f"no {name}": ["models-180", *flags.split()] for name, flags in WITHOUT.items()},
-    }
-
-    def render(name: str) -> tuple[str, Path, Path]:
-        (source, *flags), out = sets[name], work / "sets" / name
-        options = ["--backgrounds", args.backgrounds, "--count", args.count, "--workers", 2]
-        measure(*RENDER, "scenes", work / source, *options, *flags, "--out", out, "--device", "cpu")
-        return name, out / "annotations/instances_train.json", out / "images/train"
-
-    def judge(task: tuple[str, Path, Path, int]) -> None:
-        name, labels, images, seed = task
-        reals = ["--real", args.real, work / "rest"]
-        lines = measure(*shlex.split(args.judge), labels, images, "--seed", seed, *reals).output
-        words = lines.splitlines()[-4:]
-        by_class = np.array(words[0].split()[1::2], float)
-        halves = [round(float(half.mean()), 1) for half in np.array_split(by_class, 2)]
-        print(
-            f"{name} | seed {seed} | {words[1]} | halves {halves} | the rest: {words[3]}",
-            flush=True,
-        )
-
-    with ThreadPoolExecutor(args.jobs) as pool:
-        made = list(pool.map(render, sets))
-        made.insert(2, ("real photos alone", work / "few/instances.json", work / "few/images"))
-        list(pool.map(judge, [(*each, seed) for each in made for seed in range(3)]))
+        captures = args.captures.iterdir()
+        list(pool.map(lambda each: prepare(each, args.work, args.iterations), captures))
+        for line in pool.map(lambda run: score(*run, args), product(args.sets, args.seeds)):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def read_recipe(solver: str | Path, pixels: int = 128) -> tuple[Solver, Net]:
     """A packaged recipe with its net for views of this size, or a solver file with its net."""
     if solver in RECIPES:
         net = read_net(packaged(f"{solver}_256" if pixels == 256 else str(solver)))
-        return read_solver(packaged(f"{solver}_solver")), net
+        return read_solver(packaged(f"{solver}_solver")), _shrunk(net) if pixels == 32 else net
     path = Path(solver)
     message = read_solver(path)
     if message.HasField("net_param"):
@@ -33,6 +33,18 @@ def read_recipe(solver: str | Path, pixels: int = 128) -> tuple[Solver, Net]:
         raise GddneError(path, "it names no net", 'Add a line such as net: "train.prototxt".')
     # Caffe looks in the working directory; a solver's own folder is what makes it portable.
     return message, read_net(path.parent / named if (path.parent / named).exists() else Path(named))
+
+
+def _shrunk(net: Net) -> Net:
+    """The same layers on a quarter of the width and height, which a CPU can train in minutes."""
+    message = net.message()
+    data, *layers = message.layer
+    reshape = next(layer for layer in layers if layer.type == "Reshape")
+    fc5 = next(layer for layer in layers if layer.top == reshape.bottom)
+    fc5.inner_product_param.num_output //= 16
+    for shape in (*data.input_param.shape, reshape.reshape_param.shape):
+        shape.dim[2:] = [side // 4 for side in shape.dim[2:]]
+    return net_from(message, Path(net.name))
 
 
 def read_solver(path: Path) -> Solver:

@@ -14,7 +14,7 @@ PER_RING = ("turn_seconds", "turn_starts", "phases", "directions", "zooms")
 
 @dataclass(frozen=True)
 class CaptureSettings(Settings):
-    pixels: int = setting(128, click.Choice([128, 256]), "Side of the views in views.h5.")
+    pixels: int = setting(128, click.Choice([32, 128, 256]), "Side of the views in views.h5; 32 is for studying the net.")
     rings: tuple[float, ...] | None = setting(
         None,
         Several(Number(-90, 90)),

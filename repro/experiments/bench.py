@@ -8,6 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
 from gddne.repro.experiments.settings import ExperimentSettings
@@ -49,9 +50,9 @@ class Bench:
         """The views of a capture folder, or the file that was given."""
         if path.is_file():
             return path
-        place = self.place(path)
+        place = self.place(path, self.settings.pixels)
         if not (place / "views.h5").exists():
-            capture(path, place / "views.h5")
+            capture(path, place / "views.h5", CaptureSettings(self.settings.pixels))
         return place / "views.h5"
 
     def cutouts(self, path: Path) -> Path:
@@ -71,9 +72,8 @@ class Bench:
         from gddne.repro.train.stage import train
 
         settings = self.settings.training(recipe, keys)
-        return train(
-            self.views(path), self.place(path, settings.saved() | {"device": None}), settings
-        )
+        place = self.place(path, self.settings.pixels, settings.saved() | {"device": None})
+        return train(self.views(path), place, settings)
 
     @cached_property
     def _key(self) -> str:

@@ -45,6 +45,11 @@ class ExperimentSettings(Settings):
     batch: int | None = setting(
         None, click.IntRange(1, 4096), "The batch size; 8 on a budget, the net's own in full."
     )
+    pixels: int = setting(
+        128,
+        click.Choice([32, 128, 256]),
+        "Side of the views. A CPU can train the paper's net at 32.",
+    )
     recipes: tuple[str, ...] = setting(
         ("paper", "fast"), Several(click.STRING), "The solvers to compare: names or prototxt files."
     )
