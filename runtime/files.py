@@ -89,11 +89,15 @@ def read_text(path: Path) -> str:
         raise GddneError(path, "it is not UTF-8 text", "Save it as UTF-8.") from None
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def parse_json(text: str, origin: Path) -> Any:
     try:
-        value = json.loads(read_text(path))
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise GddneError(path, f"it is not valid JSON ({error})", "Mend or replace it.") from None
+        raise GddneError(origin, f"it is not valid JSON ({error})", "Mend or move it.") from None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    value = parse_json(read_text(path), path)
     if not isinstance(value, dict):
         raise GddneError(path, "it does not hold a JSON object", "Mend or replace it.")
     return value

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gddne.runtime.labels.label import Label
-from gddne.runtime.labels.photos import Mark
+from gddne.runtime.labels.marks import Mark
 from gddne.runtime.scenes.cut import Cut
 from gddne.runtime.scenes.style import Style
 

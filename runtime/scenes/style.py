@@ -122,9 +122,9 @@ def make_style(name: str | None = None, file: Path | None = None, **overrides: A
     """A named style, changed by a settings file, changed in turn by `overrides`."""
     saved = _read_settings(Path(file)) if file else {}
     named = saved.pop("style", "default")
-    name = name or named
+    origin, name = "--style" if name or not file else file, name or named
     if not isinstance(name, str) or name not in STYLES:
-        raise GddneError("--style", f"there is no style {name!r}", f"Use {', '.join(STYLES)}.")
+        raise GddneError(origin, f"there is no style {name!r}", f"Use {', '.join(STYLES)}.")
     try:
         Style(**STYLES[name] | saved)
     except GddneError as error:

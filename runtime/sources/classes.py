@@ -13,7 +13,7 @@ CLASS_LIST = "classes.txt"
 
 def class_name(name: str, origin: Path) -> str:
     """One spelling for each name: macOS stores accents apart from their letters."""
-    name = unicodedata.normalize("NFC", name.strip())
+    name = unicodedata.normalize("NFC", name.replace("\N{NO-BREAK SPACE}", " ").strip())
     if not name or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in name):
         raise GddneError(origin, f"{name!r} cannot be a class's name", "Use printable text.")
     return name
@@ -31,6 +31,8 @@ def read_classes(path: Path) -> list[str]:
             names = [names.get(str(index)) for index in range(len(names))]
         if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
             raise GddneError(path, "it has no `names`, numbered from 0", "Mend or replace it.")
+    if not names:
+        raise GddneError(path, "it names no class", "Mend or replace it.")
     names = [class_name(name, path) for name in names]
     if len(set(names)) < len(names):
         raise GddneError(path, "it names a class twice", "Give each id a name of its own.")

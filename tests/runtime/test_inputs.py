@@ -11,7 +11,8 @@ from toys import flat_cutouts, photos, run
 from gddne.runtime.cli import main
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import read_image
-from gddne.runtime.labels.photos import Mark, find_photos
+from gddne.runtime.labels.marks import Mark
+from gddne.runtime.labels.photos import find_photos
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.classes import extended, read_classes
@@ -28,7 +29,10 @@ VOC = """<annotation><size><width>200</width><height>150</height></size><object>
 <bndbox><xmin>51</xmin><ymin>76</ymin><xmax>150</xmax><ymax>150</ymax></bndbox></object></annotation>"""
 LABELLED = [
     {"annotations/train.json": json.dumps(COCO)},
+    {"labels.json": json.dumps(COCO).replace("200", '"200"').replace("50, 75", '"50", "75"')},
     {"images/train/room0.xml": VOC},
+    {"images/train/room0.XML": VOC.replace("200", "0").replace("<height>150", "<height>0")},
+    {"Annotations/room0.xml": VOC},
     {"labels/train/room0.txt": "\ufeff1 .5 .75 .5 .5\r\n\r\n", "data.yaml": "names: [007, no]"},
 ]
 
@@ -42,6 +46,44 @@ def test_labels_are_found_wherever_a_dataset_keeps_them(tmp_path, files, given_f
         (tmp_path / name).write_bytes(text.encode())
     (photo,) = find_photos(tmp_path / given_folder)
     assert photo.marks == (Mark("no", (0.25, 0.5, 0.75, 1.0)),)
+
+
+def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(tmp_path):
+    for split in ("train", "val"):
+        photos(tmp_path / "images" / split, 1)
+    (tmp_path / "labels/val").mkdir(parents=True)
+    (tmp_path / "labels/val/room0.TXT").write_text("0 .5 .5 .5 .5")
+    (tmp_path / "annotations").mkdir()
+    (tmp_path / "annotations/instances_val.json").write_text(
+        json.dumps(COCO).replace("images\\\\train\\\\", "")
+    )
+    assert [photo.marks for photo in find_photos(tmp_path / "images/train", ["no"])] == [None]
+    (tmp_path / "annotations/instances_val.json").unlink()
+    assert [bool(photo.marks) for photo in find_photos(tmp_path, ["no"])] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("labels.json", json.dumps(COCO)[:40], "not valid JSON"),
+        ("labels.json", json.dumps(COCO).replace('"bbox"', '"box"'), "'bbox' is missing"),
+        ("room0.json", '{"shapes": [{"label": "no", "shape_type": "rectangle"}]}', "format"),
+        ("export.json", '[{"annotations": [{"result": [{"from_name": "label"}]}]}]', "format"),
+        (
+            "annotations.xml",
+            '<annotations><image><box label="no"/></image></annotations>',
+            "format",
+        ),
+        ("_annotations.csv", "filename,class,xmin,ymin,xmax,ymax", "format"),
+    ],
+)
+def test_labels_that_cannot_be_read_are_never_ignored(tmp_path, name, text, cause):
+    photos(tmp_path, 1)
+    (tmp_path / "room0.jpg.json").write_text('{"title": "room0.jpg"}')  # an album's sidecar
+    assert find_photos(tmp_path)[0].marks is None
+    (tmp_path / name).write_text(text)
+    with pytest.raises(GddneError, match=f"{name}: .*{cause}"):
+        find_photos(tmp_path)
 
 
 junk = st.recursive(
