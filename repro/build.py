@@ -15,6 +15,7 @@ from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.console import say
+from gddne.runtime.cutout_names import pose_of
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, entries, find_files, fingerprint, locked, write_file
 from gddne.runtime.jobs.folder import differences
@@ -63,6 +64,14 @@ class Shoot:
     @property
     def cutouts(self) -> Path:
         return self.work / "cutouts" / self.name
+
+    def unposed(self) -> list[Path]:
+        """A source of the photos that were posed by hand, which no model learns."""
+        folder = self.work / "unposed" / self.name
+        for path in entries(self.cutouts):
+            if not pose_of(path) and not (folder / path.name).exists():
+                write_file(folder / path.name, path.read_bytes())
+        return [folder.parent] if folder.exists() else []
 
 
 def _shoots(captures: Path, out: Path, settings: CaptureSettings) -> list[Shoot]:
@@ -120,6 +129,12 @@ def _model(shoot: Shoot, out: Path, settings: TrainSettings) -> Path:
     return model
 
 
+def _sources(shoot: Shoot, out: Path, recipe: Recipe) -> list[Path]:
+    if recipe.source == "model" and shoot.views.exists():
+        return [_model(shoot, out, recipe.train), *shoot.unposed()]
+    return [shoot.cutouts.parent]
+
+
 def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     """Return the dataset: `out`/dataset, or dataset-2 and so on once something has changed."""
     captures, out = Path(captures), Path(out)
@@ -132,12 +147,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     with locked(out / ".lock"):
         _capture_all(captures, shoots, recipe.capture)
         write_classes(out, classes)
-        sources = [
-            _model(shoot, out, recipe.train)
-            if recipe.source == "model" and shoot.views.exists()
-            else shoot.cutouts.parent
-            for shoot in shoots
-        ]
+        sources = [source for shoot in shoots for source in _sources(shoot, out, recipe)]
         inputs = Inputs(sources, recipe.scenes, recipe.style, classes)
         identity = identity_of(inputs, recipe.output)
         places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))

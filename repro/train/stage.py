@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from gddne.prototxt.run import create_run, load_trained, prune, save_snapshot
+from gddne.prototxt.run import SOLVER, create_run, load_trained, prune, save_snapshot
 from gddne.prototxt.solver import with_length
 from gddne.repro.train.beginning import prepare, stored_start
 from gddne.repro.train.length import choose_length
@@ -32,9 +32,10 @@ def train(views: Path, out: Path, settings: TrainSettings | None = None) -> Path
     """Train a generator into the run folder `out`, or go on with the run that is there."""
     began, out, settings = time.perf_counter(), Path(out), settings or TrainSettings()
     device = choose_device(settings.device)
-    plan_run(Path(views), out, settings)  # so that bad input creates no folder
+    plan = plan_run(Path(views), out, settings)  # before the lock, so bad input makes no folder
     with locked(out / ".lock"):
-        plan = plan_run(Path(views), out, settings)
+        if not plan.resumed and (out / SOLVER).exists():  # another command got here first
+            plan = plan_run(Path(views), out, settings)
         weights, state = stored_start(plan, out)
         losses = list(state.extension.get("losses", [])) if state else []
         if plan.resumed and state and state.iteration >= plan.solver.max_iter:

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import yaml
@@ -51,6 +53,7 @@ def test_a_projects_week(tmp_path, rooms):
     assert ids(out / "dataset-3") == ["milk", "rice", "beans"]
 
     film(captures / "milk", (0, 2, 1))
+    write_image(captures / "milk/unposed/tipped.png", shoot(product(), 10, 80, 96))
     real = photos(tmp_path / "real", 3, size=(300, 200))
     (real / "classes.txt").write_text("beans\nmilk\n")
     for index in range(3):
@@ -60,6 +63,8 @@ def test_a_projects_week(tmp_path, rooms):
     rows = [np.loadtxt(path).tolist() for path in (out / "dataset-4/labels/val").iterdir()]
     assert rows == [[2, 0.5, 0.5, 0.2, 0.4]] * 3
     assert contents(out / "dataset-2") == first
+    sources = json.loads((out / "dataset-4/dataset.json").read_text())["settings"]["sources"]
+    assert [each.get("cutouts") for each in sources if each.get("class") == "milk"] == [None, 1]
 
     (tmp_path / "order.txt").write_text("beans\nmilk\nrice\n")
     command = ["build", captures, "--backgrounds", rooms, "--out", out]
@@ -78,3 +83,20 @@ def test_all_failures_are_reported_together_before_any_training(tmp_path, rooms)
     output = run(main, *command, rooms, fails=True)
     assert "2 of its 3 captures failed" in output
     assert "Training" not in output
+
+
+def test_kill_9_in_each_stage_changes_nothing(tmp_path, rooms):
+    film(tmp_path / "captures/milk")
+    options = ["--solver", toy_recipe(tmp_path, "fast", 32, fc=20), "--pixels", 32]
+    options += ["--iterations", 30, "--count", 40, "--size", "160x120", "--workers", 1]
+    command = ["build", tmp_path / "captures", "--backgrounds", rooms, *options, "--out"]
+    script = [sys.executable, "-c", "from gddne.repro.cli import main; main()"]
+    for stage in ("Capturing", "Training", "Wrote", "Classes"):
+        arguments = [*script, *map(str, command), tmp_path / "killed"]
+        with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+            assert any(line.startswith(stage) for line in process.stderr)
+            process.kill()
+    for name in ("killed", "unbroken"):
+        run(main, *command, tmp_path / name)
+    for part in ("models", "dataset"):
+        assert contents(tmp_path / "killed" / part) == contents(tmp_path / "unbroken" / part)
