@@ -1,27 +1,39 @@
 """`repro build`: every stage for every class, redoing only what has changed.
 
 Each capture and each run is kept under a digest of all that went into it, so what is unchanged is
-found again, and what has changed never overwrites what came before.
+found again, and an earlier run is never overwritten.
 """
 
 import json
+import os
 import shlex
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from gddne.repro.capture.layout import capture_folders
+from gddne.repro.capture.layout import VIDEO_SUFFIXES, capture_folders
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.console import say
 from gddne.runtime.cutout_names import pose_of
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import digest, entries, find_files, fingerprint, locked, write_file
+from gddne.runtime.files import (
+    check_apart,
+    digest,
+    entries,
+    find_files,
+    fingerprint,
+    locked,
+    read_text,
+    write_file,
+)
 from gddne.runtime.jobs.folder import differences
 from gddne.runtime.jobs.scenes import identity_of, write_dataset
 from gddne.runtime.jobs.settings import Job, Output
-from gddne.runtime.scenes.inputs import Inputs, Photos, per_class
+from gddne.runtime.model.card import PRECISIONS, variant_path
+from gddne.runtime.scenes.inputs import Inputs, per_class
+from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.classes import (
@@ -76,9 +88,12 @@ class Shoot:
 
 def _shoots(captures: Path, out: Path, settings: CaptureSettings) -> list[Shoot]:
     shoots = []
+    for loose in (path for path in entries(captures) if path.suffix.lower() in VIDEO_SUFFIXES):
+        raise GddneError(
+            loose, "it is in no class's folder", "Move it into one, named as the class."
+        )
     for top in (path for path in entries(captures) if path.is_dir()):
-        if out.resolve().is_relative_to(top.resolve()):
-            raise GddneError(out, "it lies among the captures", "Choose an --out elsewhere.")
+        check_apart(out, top)
         name = class_name(top.name, top)
         for folder in capture_folders(top):
             stem = name if folder == top else f"{name}+{folder.name}"
@@ -108,17 +123,18 @@ def _capture_all(captures: Path, shoots: list[Shoot], settings: CaptureSettings)
             failures.append(f"\n  {error}")
     if failures:
         cause = f"{len(failures)} of its {len(shoots)} captures failed"
-        raise GddneError(
-            captures, cause, "Mend these, then run the same command:" + "".join(failures)
-        )
+        remedy = "Mend these and run it again. Flags for one capture go in its capture.yaml."
+        raise GddneError(captures, cause, remedy + "".join(failures))
 
 
 def _model(shoot: Shoot, out: Path, settings: TrainSettings) -> Path:
     from gddne.export.stage import export_onnx  # the cut-out source needs neither torch nor onnx
+    from gddne.repro.train.plan import given_settings
+    from gddne.repro.train.report import warn_if_poor
     from gddne.repro.train.stage import train
 
     settings = replace(settings, solver=settings.solver or "fast")
-    key = digest(json.dumps(settings.saved() | {"device": None}))
+    key = digest(json.dumps(given_settings(settings)))
     run, model = shoot.work / f"run-{key[:8]}", out / "models" / f"{shoot.stem}.onnx"
     origin, run_name = model.with_name(f".{shoot.stem}.origin"), run.relative_to(out).as_posix()
     if not (model.exists() and origin.exists() and origin.read_bytes() == run_name.encode()):
@@ -126,7 +142,21 @@ def _model(shoot: Shoot, out: Path, settings: TrainSettings) -> Path:
         origin.unlink(missing_ok=True)
         export_onnx(run, model)
         write_file(origin, run_name)
+    warn_if_poor(run)
     return model
+
+
+def _retire_models(out: Path, shoots: list[Shoot]) -> None:
+    """Move those of captures that are gone back to their runs, or a renamed class shows twice."""
+    for origin in (out / "models").glob(".*.origin"):
+        model = origin.with_name(f"{origin.stem[1:]}.onnx")
+        if model.stem not in {shoot.stem for shoot in shoots}:
+            run = out / read_text(origin)
+            run.mkdir(parents=True, exist_ok=True)
+            for path in filter(Path.exists, (variant_path(model, kind) for kind in PRECISIONS)):
+                path.replace(run / path.name)
+            origin.unlink()
+            say(f"{model.name} has no capture any more, and is now in {run}")
 
 
 def _sources(shoot: Shoot, out: Path, recipe: Recipe) -> list[Path]:
@@ -141,14 +171,16 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     shoots = _shoots(captures, out, recipe.capture)
     classes = _class_order(out, recipe.scenes.classes, shoots)
     # Bad backgrounds, labels or class names show now, not after the training.
-    Photos(classes, recipe.scenes, recipe.style)
+    photos = Photos(classes, recipe.scenes, recipe.style)
+    check_apart(out, *photos.folders)
     for setting in ("class_weights", "real_sizes"):
         per_class(recipe.style, setting, classes)
     with locked(out / ".lock"):
         _capture_all(captures, shoots, recipe.capture)
         write_classes(out, classes)
         sources = [source for shoot in shoots for source in _sources(shoot, out, recipe)]
-        inputs = Inputs(sources, recipe.scenes, recipe.style, classes)
+        _retire_models(out, shoots)
+        inputs = Inputs(sources, recipe.scenes, recipe.style, photos)
         identity = identity_of(inputs, recipe.output)
         places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))
         dataset = next(place for place in places if not differences(place, identity))
@@ -156,7 +188,8 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     if (dataset / "data.yaml").exists():
         task = "segment" if "yolo-seg" in recipe.output.format else "detect"
         start = "yolo11n-seg.pt" if task == "segment" else "yolo11n.pt"
-        data = shlex.quote(f"data={dataset.resolve() / 'data.yaml'}")
+        data = f"data={dataset.resolve() / 'data.yaml'}"
+        data = f'"{data}"' if os.name == "nt" else shlex.quote(data)
         size = -(-max(recipe.style.size) // 32) * 32
         say(f"Train a detector:\n  yolo {task} train {data} model={start} imgsz={size} fliplr=0.0")
     return dataset

@@ -1,5 +1,6 @@
 """What both command lines share: one message, and no traceback, for what the user can mend."""
 
+import re
 import sys
 from typing import Any
 
@@ -8,6 +9,8 @@ import click
 from gddne.runtime.errors import GddneError
 
 TRAIN_EXTRA = {"torch", "h5py", "onnx", "av", "scipy", "matplotlib"}
+# torch, OpenCV and onnxruntime have no MemoryError.
+OUT_OF_MEMORY = re.compile(r"out of memory|(can't|Failed to) allocate|bad_alloc")
 
 
 class Commands(click.Group):
@@ -38,7 +41,9 @@ class Commands(click.Group):
             where = f"{error.filename}: " if error.filename else ""
             remedy = "Mend that, then run the same command again."
             raise click.ClickException(f"{where}{error.strerror or error}. {remedy}") from None
-        except MemoryError:
+        except Exception as error:
+            if not (isinstance(error, MemoryError) or OUT_OF_MEMORY.search(str(error))):
+                raise
             remedy = "Ask for a smaller size or batch, or fewer workers."
             raise click.ClickException(f"out of memory. {remedy}") from None
         except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,12 +14,21 @@ from natsort import natsort_keygen, ns
 
 from gddne.runtime.errors import GddneError
 
+SYSTEM_NAMES = frozenset(
+    {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "lost+found"}
+)
+UNCOMPRESSED = frozenset({".csv", ".yaml", ".txt", ".json", ".xml", ".bmp", ".tif", ".tiff", ".h5"})
 natural_key = natsort_keygen(key=lambda path: (str(path).casefold(), str(path)), alg=ns.INT)
 
 
 def is_hidden(name: str) -> bool:
     """Whether an operating system or a writer of ours left this entry, not the user."""
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
+    return name.startswith(".") or name.lower() in SYSTEM_NAMES
+
+
+def name_key(name: str) -> str:
+    """One spelling for file names that macOS or Windows takes to be the same."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def entries(folder: Path) -> list[Path]:
@@ -89,15 +99,11 @@ def read_text(path: Path) -> str:
         raise GddneError(path, "it is not UTF-8 text", "Save it as UTF-8.") from None
 
 
-def parse_json(text: str, origin: Path) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise GddneError(origin, f"it is not valid JSON ({error})", "Mend or move it.") from None
-
-
 def read_json(path: Path) -> dict[str, Any]:
-    value = parse_json(read_text(path), path)
+    try:
+        value = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise GddneError(path, f"it is not valid JSON ({error})", "Mend or replace it.") from None
     if not isinstance(value, dict):
         raise GddneError(path, "it does not hold a JSON object", "Mend or replace it.")
     return value
@@ -157,4 +163,20 @@ def sample_digest(path: Path) -> str:
 
 def fingerprint(root: Path, paths: Iterable[Path]) -> str:
     """Changes when files under `root` are added, renamed or edited, but not when it is copied."""
-    return digest(*(path.relative_to(root).as_posix() + sample_digest(path) for path in paths))
+
+    def content(path: Path) -> str:
+        if path.suffix.lower() not in UNCOMPRESSED:
+            return sample_digest(path)
+        with path.open("rb") as file:  # an edit to such a file need not change its size
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    return digest(*(path.relative_to(root).as_posix() + content(path) for path in paths))
+
+
+def check_apart(out: Path, *inputs: Path | None) -> None:
+    """Output inside an input folder would be read back as input."""
+    for folder in filter(None, inputs):
+        if out.resolve().is_relative_to(Path(folder).resolve()):
+            raise GddneError(
+                out, f"it lies inside the input {folder}", "Choose an --out elsewhere."
+            )

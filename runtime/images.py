@@ -42,6 +42,7 @@ def image_size_wh(path: Path) -> tuple[int, int]:
     """The size that `read_image` would give, from the header alone."""
     with opened(path) as image:
         sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) > 4
+        sideways = sideways and image.format != "TIFF"  # whose size Pillow has turned already
         return (image.height, image.width) if sideways else image.size
 
 

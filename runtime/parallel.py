@@ -25,6 +25,7 @@ from gddne.runtime.errors import GddneError
 
 T = TypeVar("T")
 CGROUP = Path("/sys/fs/cgroup")
+MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows waits on no more
 WORKER_BYTES = 500 << 20  # a scene worker with its full cache of backgrounds
 
 
@@ -101,7 +102,7 @@ def processes(workers: int) -> Iterator[Executor]:
     """Spawned on every system: a fork would inherit onnxruntime's threads and CUDA's context."""
     context = multiprocessing.get_context("spawn")
     try:
-        with ProcessPoolExecutor(workers, context, _start_worker) as executor:
+        with ProcessPoolExecutor(min(workers, MOST_PROCESSES), context, _start_worker) as executor:
             yield executor
     except BrokenExecutor:
         raise GddneError(

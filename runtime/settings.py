@@ -111,6 +111,24 @@ class Settings:
     def from_flags(cls, flags: Mapping[str, Any]) -> Self:
         return cls(**cls.given(flags))
 
+    @classmethod
+    def from_file(cls, path: Path, also: Collection[str] = ()) -> dict[str, Any]:
+        """The checked settings of a YAML file whose keys are flags, or those of `also`."""
+        from gddne.runtime.files import read_yaml
+
+        saved = read_yaml(path)
+        if not isinstance(saved, Mapping):
+            raise GddneError(path, "it is not a settings file", "Write `flag: value` on each line.")
+        found = {key.replace("-", "_"): value for key, value in saved.items() if value != "null"}
+        names = [field.name for field in dataclasses.fields(cls)]
+        for key in found.keys() - {*names, *also}:
+            raise GddneError(path, f"{key} is not a setting", f"Use {', '.join(names)}.")
+        try:
+            cls.from_flags(found)
+        except GddneError as error:
+            raise GddneError(path, f"{error.subject[2:]}: {error.cause}", error.remedy) from None
+        return found
+
     def saved(self) -> dict[str, Any]:
         """The values as JSON would give them back."""
 

@@ -19,9 +19,15 @@ from gddne.runtime.settings import PATH, options
     help="Write each frame's matte here. Mattes that you correct or add there are used as they"
     " are.",
 )
+@click.option("--name", help="The class, if that is not FOLDER's name.")
 @options(CaptureSettings)
 def capture_command(
-    folder: Path, out: Path, cutouts: Path | None, mattes: Path | None, **flags: Any
+    folder: Path,
+    out: Path,
+    cutouts: Path | None,
+    mattes: Path | None,
+    name: str | None,
+    **flags: Any,
 ) -> None:
     """Turn the turntable videos or photos in FOLDER into matted views.
 
@@ -32,4 +38,4 @@ def capture_command(
     """
     from gddne.repro.capture.stage import capture
 
-    capture(folder, out, CaptureSettings.from_flags(flags), cutouts, mattes)
+    capture(folder, out, CaptureSettings.from_flags(flags), cutouts, mattes, name)

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,13 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, entries
 from gddne.runtime.images import premultiply, read_image, unpremultiply, write_image
 
+ORIGIN = "."  # its entry in the ledger
 OUR_NAMES = re.compile(r"(el-?[\d.]+_az[\d.]+|unposed\d+_[\w-]*)(\.shadow\.png|\.shot\.jpg|\.png)")
+
+
+class Origin(NamedTuple):
+    source: str  # the class and the capture folder's name
+    views: str  # a digest of where its views go
 
 
 def unposed_name(number: int, photo: str) -> str:
@@ -24,13 +31,17 @@ def unposed_name(number: int, photo: str) -> str:
     return f"unposed{number:03d}_{stem[:60]}.png"
 
 
-def check_cutout_folder(folder: Path) -> None:
-    """Refuse to go on if a file that looks like one of ours is not as we wrote it."""
+def check_cutout_folder(folder: Path, origin: Origin) -> None:
+    """Refuse to go on if a file that looks like one of ours is not this capture's to replace."""
     if not folder.exists():
         return
     ledger = read_ledger(folder / CUTOUT_LEDGER)
-    for path in entries(folder):
-        if OUR_NAMES.fullmatch(path.name) and _mark(path) != ledger.get(path.name):
+    source, views = ledger.get(ORIGIN, origin)
+    for path in (path for path in entries(folder) if OUR_NAMES.fullmatch(path.name)):
+        if source != origin.source and views != origin.views:  # a re-shoot keeps one of them
+            cause = f"it holds the cut-outs of another capture, {source}"
+            raise GddneError(folder, cause, "Give each a folder, as in cutouts/box/lying.")
+        if _mark(path) != ledger.get(path.name):
             raise GddneError(
                 path,
                 "capture did not write this file as it is now, and will not replace it",
@@ -57,7 +68,7 @@ def rescale(cutout: Path, factor: float) -> None:
         write_image(shadow, resized(read_image(shadow)[..., 0], (width, height)))
 
 
-def publish(folder: Path, staged: Mapping[str, Path]) -> None:
+def publish(folder: Path, origin: Origin, staged: Mapping[str, Path]) -> None:
     """Move staged cut-outs to their names. Killed at any point, it leaves one shoot's files."""
     moves = {
         target.name: source
@@ -65,11 +76,12 @@ def publish(folder: Path, staged: Mapping[str, Path]) -> None:
         for source, target in zip(_layers(cutout), _layers(Path(name)))
         if source.exists()
     }
-    check_cutout_folder(folder)
+    check_cutout_folder(folder, origin)
     for path in entries(folder):
         if OUR_NAMES.fullmatch(path.name):
             path.unlink()
-    write_ledger(folder / CUTOUT_LEDGER, {name: _mark(path) for name, path in moves.items()})
+    marks = {name: _mark(path) for name, path in moves.items()}
+    write_ledger(folder / CUTOUT_LEDGER, marks | {ORIGIN: origin})
     for name, source in moves.items():
         with atomic(folder / name) as partial:
             shutil.move(source, partial)

@@ -105,7 +105,12 @@ def read_layout(folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] 
 
     for video in filter(_is_video, by_hand):
         raise GddneError(video, "a video cannot be posed by hand", "Take photos, or film a turn.")
-    notes = []
+    skipped = {path.resolve() for path in skip}
+    notes = [
+        f"{side.name}/ is not part of this capture: a ring's folder is named like el15"
+        for side in sides
+        if side.resolve() not in skipped and _media(side)
+    ]
     if unused := sorted(set(posed) - set(poses) - set(by_hand)):
         notes.append(f"left out {len(unused)} files that are in no ring, such as {unused[0].name}")
     if poses and not settings.rings and all(el is None for _, el in poses.values()):
@@ -280,7 +285,7 @@ def _nothing_here(folder: Path) -> GddneError:
         return GddneError(
             folder,
             f"it holds whole captures ({', '.join(side.name for side in sides[:5])}), not rings",
-            "Capture each by itself or with `repro build`, or name ring folders like el15.",
+            "Use `repro build`, capture each with --name CLASS, or name ring folders like el15.",
         )
     return GddneError(
         folder, "it holds no photos or videos", "Add a video such as el15.mp4, or a turn of stills."

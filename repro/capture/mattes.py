@@ -20,8 +20,8 @@ SEAL_BYTES = len(SEAL) + len(digest())
 class MatteFolder:
     """Any picture in it that is not exactly as capture wrote it is the user's, and is only read."""
 
-    def __init__(self, folder: Path, writable: bool) -> None:
-        self.folder, self.writable = folder, writable
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.used = folder, set[Path]()
         files = find_files(folder, IMAGE_SUFFIXES) if folder.exists() else []
         self.stale = {path for path in files if _is_sealed(path.read_bytes())}
         theirs = sorted(set(files) - self.stale, key=lambda path: path.suffix.lower() == ".png")
@@ -32,6 +32,7 @@ class MatteFolder:
         path = self.theirs.get((self.folder / shot.name).with_suffix(""))
         if path is None:
             return None
+        self.used.add(path)
         image = read_image(path, alpha=True)
         if image.shape[:2] != photo.shape[:2]:
             raise GddneError(
@@ -61,8 +62,6 @@ class MatteFolder:
 
     def offer(self, shot: Shot, photo: np.ndarray, cutout: Cutout | None, filmed: bool) -> None:
         """Write our matte, and beside it a video's frame, which the user cannot otherwise see."""
-        if not self.writable:
-            return
         path = self.folder / shot.name
         if filmed and path not in self.theirs.values():
             self._write(path, photo)
@@ -74,10 +73,9 @@ class MatteFolder:
 
     def close(self) -> None:
         """Remove what we wrote for frames that are gone."""
-        if self.writable:
-            for path in self.stale:
-                path.unlink(missing_ok=True)
-            write_ledger(self.folder / MATTE_LEDGER, self.ledger)
+        for path in self.stale:
+            path.unlink(missing_ok=True)
+        write_ledger(self.folder / MATTE_LEDGER, self.ledger)
 
     def _write(self, path: Path, image: np.ndarray) -> None:
         content = encode_image(image, path.suffix)

@@ -1,7 +1,8 @@
 """What a user can tell `repro capture`. Every guess that it makes has a flag here."""
 
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self, TypeVar
 
 import click
 
@@ -14,7 +15,11 @@ PER_RING = ("turn_seconds", "turn_starts", "phases", "directions", "zooms")
 
 @dataclass(frozen=True)
 class CaptureSettings(Settings):
-    pixels: int = setting(128, click.Choice([32, 128, 256]), "Side of the views in views.h5; 32 is for studying the net.")
+    pixels: int = setting(
+        128,
+        click.Choice([32, 128, 256]),
+        "Side of the views in views.h5; 32 is for studying the net.",
+    )
     rings: tuple[float, ...] | None = setting(
         None,
         Several(Number(-90, 90)),
@@ -63,6 +68,11 @@ class CaptureSettings(Settings):
     keep_doubtful: bool = setting(
         False, click.BOOL, "Keep frames that look blurred, cut off, badly keyed or out of turn."
     )
+
+    def for_folder(self, folder: Path) -> Self:
+        """With the changes that a capture folder's own capture.yaml asks for."""
+        own = folder / "capture.yaml"
+        return replace(self, **self.from_file(own)) if own.is_file() else self
 
     def check_ring_count(self, rings: int) -> None:
         for name in PER_RING:

@@ -11,6 +11,7 @@ import numpy as np
 
 from gddne.repro.capture.align import RingViews, align_rings, check_period
 from gddne.repro.capture.cutouts import (
+    Origin,
     check_cutout_folder,
     publish,
     rescale,
@@ -33,8 +34,9 @@ from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import progress, say
 from gddne.runtime.cutout_names import posed_name
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import locked, unwritable
+from gddne.runtime.files import digest, locked, unwritable
 from gddne.runtime.images import unpremultiply
+from gddne.runtime.sources.classes import class_name
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,11 @@ def capture(
     `cutouts` gets full-resolution cut-outs. `mattes` gets each frame's matte, and gives back those
     that the user corrected. `name` is the class, by default the folder's name.
     """
-    name = name or folder.resolve().name
+    folder, out = Path(folder), Path(out)
+    cutouts, mattes = (Path(path) if path else None for path in (cutouts, mattes))
+    name = class_name(name or folder.resolve().name, folder)
+    settings = settings.for_folder(folder)
+    origin = Origin(f"{name}/{folder.resolve().name}", digest(str(out.resolve())))
     rings = _read_folder(folder, settings, cutouts, mattes, name)
     if not cutouts and all(ring.elevation is None for ring in rings):
         cutouts = out.parent / "cutouts" / name  # they are all that such photos give
@@ -67,7 +73,7 @@ def capture(
     sheet = out.with_suffix(SHEET_SUFFIX)
     with _workspace(out, cutouts, mattes) as scratch:
         if cutouts:
-            check_cutout_folder(cutouts)
+            check_cutout_folder(cutouts, origin)
         keyed = _key_rings(folder, rings, settings, mattes, scratch, with_cutouts=bool(cutouts))
         write_sheet(sheet, keyed)
         for ring in keyed:
@@ -80,7 +86,7 @@ def capture(
         views = [_views(ring, window, settings) for ring, window in zip(posed, windows)]
         azimuths = align_rings(views, settings)
         if cutouts:
-            publish(cutouts, _named_cutouts(keyed, windows, azimuths))
+            publish(cutouts, origin, _named_cutouts(keyed, windows, azimuths))
         if posed:
             rgba = np.array([unpremultiply(view) for ring in views for view in ring.on_black])
             heights = [ring.ring.elevation for ring in posed for _ in ring.kept]
@@ -96,6 +102,8 @@ def capture(
     written = " and ".join(str(path) for path in (captured.views, cutouts) if path)
     kept = sum(len(ring.kept) for ring in keyed)
     say(f"  {kept} frames in {written}, {len(captured.left_out)} left out; check {sheet}")
+    if cutouts and name not in cutouts.resolve().parts[-2:]:
+        say(f"  Cut-outs take their folder's name: as a source, these are the class {cutouts.name}")
     return captured
 
 
@@ -148,14 +156,17 @@ def _key_rings(
     scratch: Path,
     with_cutouts: bool,
 ) -> list[KeyedRing]:
-    source = mattes or own_mattes(folder)
-    handed = MatteFolder(source, writable=bool(mattes)) if source else None
+    handed, masks = MatteFolder(mattes) if mattes else None, None
+    if (own := own_mattes(folder)) and not (mattes and mattes.resolve() == own.resolve()):
+        masks = MatteFolder(own)
     shoots = [open_ring(folder, ring, index, settings) for index, ring in enumerate(rings)]
 
     def key(shoot: Shoot, keyer: Keyer | None, numbered: tuple[int, Shot]) -> Frame:
         number, shot = numbered
         photo = shot.load()
         matte = handed.own_matte(shot, photo) if handed else None
+        if matte is None and masks:
+            matte = masks.own_matte(shot, photo)
         if photo.shape[2] == 4:
             matte, cutout = photo[..., 3] if matte is None else matte, None
         else:
@@ -177,6 +188,11 @@ def _key_rings(
         keyed.append(ring if settings.keep_doubtful else review(ring, found.scenery))
     if handed:
         handed.close()
+    for each in filter(None, (handed, masks)):
+        if unused := sorted(set(each.theirs.values()) - each.used):
+            say(
+                f"  {len(unused)} mattes were not used, such as {unused[0]}: name each as its photo"
+            )
     return keyed
 
 

@@ -6,10 +6,8 @@ import numpy as np
 
 from gddne.repro.demo.labels import can_lid, cereal_panels, soup_label
 from gddne.repro.demo.rooms import paint_room
-from gddne.repro.demo.studio import Face, Product, photograph, shoot
+from gddne.repro.demo.studio import Face, Product, photograph
 from gddne.runtime.images import write_image
-
-__all__ = ["cereal_box", "film_products", "paint_backgrounds", "photograph", "shoot", "soup_can"]
 
 ELEVATIONS = (10, 25, 40)
 STILLS = 24  # in each ring

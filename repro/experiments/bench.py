@@ -11,14 +11,13 @@ from matplotlib.figure import Figure
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
+from gddne.repro.experiments.figures import Rows
 from gddne.repro.experiments.settings import ExperimentSettings
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, find_files, fingerprint, read_json, write_json
 from gddne.runtime.labels.writer import csv_line, write_lines
 from gddne.runtime.settings import flag
-
-Rows = list[dict[str, Any]]
 
 
 def _content(path: Path) -> str:

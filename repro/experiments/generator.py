@@ -12,8 +12,8 @@ from gddne.repro.evaluate.baselines import Baselines, on_black
 from gddne.repro.evaluate.drawing import draw, open_drawer
 from gddne.repro.evaluate.measures import rmse
 from gddne.repro.evaluate.stage import KEYS, groups_of, score_views, summarise
-from gddne.repro.experiments.bench import Bench, Rows
-from gddne.repro.experiments.figures import curves, strips
+from gddne.repro.experiments.bench import Bench
+from gddne.repro.experiments.figures import Rows, curves, strips
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, read_json
 from gddne.runtime.images import premultiply, read_image

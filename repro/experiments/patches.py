@@ -13,7 +13,7 @@ from gddne.runtime.console import progress
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import read_image
 from gddne.runtime.labels.label import Box
-from gddne.runtime.labels.photos import Photo, find_photos
+from gddne.runtime.photos.find import Photo, find_photos
 from gddne.runtime.scenes.sequence import Scenes
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import make_style

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gddne.repro.experiments import generator, synthesis
-from gddne.repro.experiments.bench import Bench, Rows
+from gddne.repro.experiments.bench import Bench
+from gddne.repro.experiments.figures import Rows
 from gddne.repro.experiments.settings import ExperimentSettings
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import locked

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import yaml
 
-from gddne.repro.experiments.bench import Bench, Rows
+from gddne.repro.experiments.bench import Bench
 from gddne.repro.experiments.classifier import c1_features, gentle_boost
-from gddne.repro.experiments.figures import bars, curves
+from gddne.repro.experiments.figures import Rows, bars, curves
 from gddne.repro.experiments.patches import (
     NOTHING,
     Patches,
@@ -20,7 +20,7 @@ from gddne.repro.experiments.patches import (
 from gddne.runtime.console import progress
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import write_file
-from gddne.runtime.labels.photos import find_photos
+from gddne.runtime.photos.find import find_photos
 from gddne.runtime.scenes.settings import SceneSettings
 
 FIXED = ("unaltered", "black", "white", "uniform")

@@ -58,16 +58,14 @@ def describe_foreign(run: Path, views: Path, settings: TrainSettings) -> Card:
     return describe(keys, net, solver)
 
 
-def _identity(views: Views, settings: TrainSettings) -> dict[str, Any]:
-    """The settings that were given, with files known by their content."""
+def given_settings(settings: TrainSettings) -> dict[str, Any]:
+    """The settings that were given, with a solver file known by its content."""
     given = {key: value for key, value in settings.saved().items() if value is not None}
     del given["device"]
     if settings.solver not in (None, "paper", "fast"):
         solver, net = read_recipe(str(settings.solver))
         given["solver"] = digest(to_text(solver), to_text(net.message()))
-    return given | {
-        "views": digest(views.name, np.ascontiguousarray(views.rgba).data, views.poses.tobytes())
-    }
+    return given
 
 
 def _check_same(out: Path, given: dict[str, Any], record: Record, settings: TrainSettings) -> None:
@@ -82,7 +80,8 @@ def _check_same(out: Path, given: dict[str, Any], record: Record, settings: Trai
 
 def plan_run(views_path: Path, out: Path, settings: TrainSettings) -> Plan:
     views, record = read_views(views_path), read_record(out)
-    given = _identity(views, settings)
+    content = digest(views.name, np.ascontiguousarray(views.rgba).data, views.poses.tobytes())
+    given = given_settings(settings) | {"views": content}
     if record and (out / SOLVER).exists():
         _check_same(out, given, record, settings)
         saved = record.settings

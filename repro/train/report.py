@@ -11,11 +11,11 @@ from gddne.repro.evaluate.baselines import on_black
 from gddne.repro.evaluate.drawing import Drawer, TorchDrawer, draw
 from gddne.repro.evaluate.stage import KEYS, Report, Scored, score_views, summarise, table
 from gddne.runtime.console import say
-from gddne.runtime.files import atomic
+from gddne.runtime.files import atomic, read_text, write_file
 from gddne.runtime.images import write_image
 from gddne.runtime.model.poses import spread
 
-LOSS_CURVE, VIEWS_SHEET = "loss.png", "views.png"
+LOSS_CURVE, VIEWS_SHEET, VERDICT = "loss.png", "views.png", ".poor"
 SAMPLE, ACROSS = 32, 8  # views scored in each group, and shown in each row
 POOR_RMSE_IN_MASK, POOR_IOU = 0.12, 0.9
 
@@ -25,13 +25,20 @@ def report_run(out: Path, trained: Trained, views: Views, losses: np.ndarray, de
     scored = list(score_views(drawer, views, SAMPLE))
     report = summarise(scored)
     _plot_losses(out / LOSS_CURVE, losses)
+    if fault := too_poor(report):
+        write_file(out / VERDICT, fault)
     write_image(out / VIEWS_SHEET, _sheet(drawer, views, scored))
     say(table(report))
     if list(report) == [KEYS]:
         say("No view was held out, so there is no baseline to beat; --keys N holds some out.")
     say(f"Real views above generated ones: {out / VIEWS_SHEET}")
-    if fault := too_poor(report):
-        say(f"This model is too poor to use: {fault}. Train for longer, or with --solver fast.")
+    warn_if_poor(out)
+
+
+def warn_if_poor(run: Path) -> None:
+    if (run / VERDICT).exists():
+        remedy = "Train for longer, or with --solver fast."
+        say(f"The model of {run} is too poor to use: {read_text(run / VERDICT)}. {remedy}")
 
 
 def too_poor(report: Report) -> str | None:

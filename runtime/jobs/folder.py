@@ -1,19 +1,21 @@
 """A dataset folder: the record of what made it, and the chunks that are done."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError, check_version
-from gddne.runtime.files import entries, locked, read_json, write_json
+from gddne.runtime.files import entries, locked, read_json, write_file, write_json
 from gddne.runtime.jobs.settings import Job
 from gddne.runtime.labels.writer import Row, Tables, write_lines
 
 FORMAT_VERSION = 1
 RECORD, WORK = "dataset.json", ".gddne"
+BEGUN = "begun"  # holds a file named after the end of each chunk that may have written images
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Chunk:
         """Do `work`, unless another process gets there first."""
         with locked(self.out / WORK / "locks" / self.name, wait=True):
             if not self.fragment.exists():
+                if not self.kind:
+                    write_file(self.out / WORK / BEGUN / str(self.indices.stop), "")
                 write_lines(self.fragment, [f"{table}\t{line}" for table, line in work()])
 
 
@@ -81,19 +85,34 @@ def claimed(out: Path, identity: dict[str, Any], job: Job) -> Iterator[tuple[int
             out, "it has files that gddne did not write", "Choose a new or empty --out."
         )
     tag = f"shard-{job.shard[0] % job.shard[1]}-of-{job.shard[1]}" if job.shard else "all"
-    scratch, count = out / WORK / f"{tag}.bank", job.count
-    with locked(out / WORK / "record.lock", wait=True):
-        changed = differences(out, identity)
-        if changed:
-            cause = f"it holds a dataset made with other {', '.join(changed[:6])}"
-            raise GddneError(out, cause, "Choose another --out; this one is left as it is.")
-        if changed is not None and (stored := read_json(out / RECORD)["count"]) > count:
-            say(f"{out} was begun with --count {stored}, and keeps that size.")
-            count = stored
-        record = {"format_version": FORMAT_VERSION, "count": count, "settings": identity}
-        write_json(out / RECORD, record)
+    scratch = out / WORK / f"{tag}.bank"
     with locked(out / f".{tag}.lock"):
+        with locked(out / WORK / "record.lock", wait=True):
+            count = _record(out, identity, job.count)
         try:
             yield count, scratch
         finally:
             scratch.unlink(missing_ok=True)
+        for bank in () if job.shard else (out / WORK).glob("*shard-*.bank"):  # of killed shards
+            with suppress(GddneError), locked(out / f".{bank.stem.rpartition('.')[2]}.lock"):
+                bank.unlink(missing_ok=True)
+
+
+def _record(out: Path, identity: dict[str, Any], count: int) -> int:
+    changed = differences(out, identity)
+    if changed:
+        cause = f"it holds a dataset made with other {', '.join(changed[:6])}"
+        raise GddneError(out, cause, "Choose another --out; this one is left as it is.")
+    if changed is None:  # `rm -r out/*` leaves the hidden folder
+        shutil.rmtree(out / WORK / BEGUN, ignore_errors=True)
+    if not any((out / name).is_dir() for name in ("images", "shards")):
+        for fragment in (out / WORK).glob("*.txt"):
+            fragment.unlink()
+    begun = max((int(path.name) for path in (out / WORK / BEGUN).glob("[0-9]*")), default=0)
+    if begun > count:
+        say(f"{out} has images up to {begun:,} already, and keeps that size.")
+    count = max(count, begun)
+    write_json(
+        out / RECORD, {"format_version": FORMAT_VERSION, "count": count, "settings": identity}
+    )
+    return count

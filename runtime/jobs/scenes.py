@@ -9,7 +9,7 @@ from typing import Any
 
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import write_file
+from gddne.runtime.files import check_apart, write_file
 from gddne.runtime.jobs.folder import Chunk, chunks_of, claimed, still_to_do, tables_of
 from gddne.runtime.jobs.preview import PREVIEW, SHOWN, tile, write_preview
 from gddne.runtime.jobs.run import run_chunks
@@ -17,12 +17,12 @@ from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.labels.coco import Coco
 from gddne.runtime.labels.label import Scene
 from gddne.runtime.labels.paper import Paper
-from gddne.runtime.labels.photos import Photo
 from gddne.runtime.labels.shards import shards
 from gddne.runtime.labels.voc import Voc
 from gddne.runtime.labels.writer import Row, Writer
 from gddne.runtime.labels.yolo import Yolo
 from gddne.runtime.parallel import default_workers, processes
+from gddne.runtime.photos.find import Photo
 from gddne.runtime.scenes.compose import Composer, Studio, compose, real_scene
 from gddne.runtime.scenes.inputs import Inputs
 from gddne.runtime.scenes.settings import SceneSettings
@@ -104,7 +104,9 @@ def render_scenes(
     output: Output | None = None,
 ) -> Path:
     """Make the dataset at `out`, or finish or extend the one that is there."""
+    sources = list(map(Path, sources))
     inputs = Inputs(sources, settings, style or Style())
+    check_apart(Path(out), *sources, *inputs.photos.folders)
     return write_dataset(inputs, Path(out), job or Job(), output or Output())
 
 

@@ -55,9 +55,7 @@ class Output(Settings):
 
 @dataclass(frozen=True)
 class ViewSettings(ModelSettings):
-    format: str = setting(
-        "png", click.Choice(["png", "jpg", "jpeg"]), "RGBA PNG, or JPEG on black."
-    )
+    format: str = setting("png", click.Choice(["png", "jpg"]), "RGBA PNG, or JPEG on black.")
     transforms: bool = setting(
         False, click.BOOL, "Apply the paper's 22 combinations in turn, within the paper's margin."
     )

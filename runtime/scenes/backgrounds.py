@@ -1,5 +1,6 @@
 """Backgrounds: split between training and validation, dealt out to chunks, decoded once."""
 
+import math
 import random
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import sample_digest
 from gddne.runtime.images import read_image
-from gddne.runtime.labels.photos import Photo
+from gddne.runtime.photos.find import Photo
 
 SCENES_A_PHOTO = 5  # in a chunk; decoding a photo costs about as much as composing a plain scene
 HEADROOM = 1.25  # how much larger than a scene a photo is kept, for crops to differ
@@ -106,8 +107,11 @@ class Backdrops:
         self._kept: OrderedDict[Path, Backdrop] = OrderedDict()
         self._bytes = 0
 
-    def pick(self, deck: Deck, rng: random.Random) -> Backdrop:
-        photo = rng.choice(deck.photos)
+    def pick(self, deck: Deck, rng: random.Random, progress: float) -> Backdrop:
+        """From a window that slides over the deck as the chunk progresses, and fits the cache."""
+        fitting = CACHE_BYTES / 2 / (3 * HEADROOM**2 * math.prod(self.size_wh))
+        turn = int(progress * len(deck.photos) + rng.random() * min(fitting, len(deck.photos)))
+        photo = deck.photos[turn % len(deck.photos)]
         if photo.path not in self._kept:
             try:
                 backdrop = decode(photo, self.size_wh)

@@ -23,11 +23,12 @@ class Blender:
     decks: dict[str, Deck]  # for each component whose new images come from a folder
     backdrops: Backdrops
     rng: random.Random
+    progress: float  # through the chunk
 
     def new_image(self, component: str, height: int, width: int) -> np.ndarray:
         source = getattr(self.style, component)
         if component in self.decks:
-            photo = self.backdrops.pick(self.decks[component], self.rng)
+            photo = self.backdrops.pick(self.decks[component], self.rng, self.progress)
             window = self.backdrops.crop(photo, self.rng)[0]
             zoom = max(height / window.shape[0], width / window.shape[1], 0.5)
             part = window[: round(height / zoom) or 1, : round(width / zoom) or 1]

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from gddne.runtime.images import read_image
-from gddne.runtime.labels.label import Label, Scene
-from gddne.runtime.labels.photos import Photo
+from gddne.runtime.labels.label import Scene
+from gddne.runtime.photos.find import Photo
 from gddne.runtime.scenes.backgrounds import Backdrops, Deck
+from gddne.runtime.scenes.behind import photo_labels
 from gddne.runtime.scenes.blend import COMPONENTS, Blender
 from gddne.runtime.scenes.cut import cut
-from gddne.runtime.scenes.layout import Layout, label_behind
+from gddne.runtime.scenes.layout import Layout
 from gddne.runtime.scenes.light import disguise, light
 from gddne.runtime.scenes.paint import paste, photograph, shadow_of
 from gddne.runtime.scenes.plan import Planner
@@ -55,11 +56,12 @@ def compose(composer: Composer, studio: Studio, index: int) -> Scene:
     things, real, rng = planner.plan(index)
     split = planner.split(index)
     folders = {name: deck for name, deck in composer.decks.items() if name in COMPONENTS}
-    blender = Blender(style, folders, backdrops, rng)
+    progress = index % composer.chunk / composer.chunk
+    blender = Blender(style, folders, backdrops, rng, progress)
 
     backdrop = spots = None
     if deck := composer.decks.get("real" if real else split):
-        backdrop = backdrops.pick(deck, rng)
+        backdrop = backdrops.pick(deck, rng, progress)
         window, left, top = backdrops.crop(backdrop, rng)
         scene = window.copy()
         if backdrop.spots is not None:
@@ -91,16 +93,9 @@ def compose(composer: Composer, studio: Studio, index: int) -> Scene:
     if backdrop and backdrop.photo.marks:
         x, y, width, height = backdrop.place
         place, whole = (x - left, y - top, width, height), style.boxes == "whole"
-        labels += _photo_labels(backdrop.photo, composer.classes, place, layout.taken, whole)
+        labels += photo_labels(backdrop.photo, composer.classes, place, layout.taken, whole)
     image = photograph(scene, style, rng)
     return Scene(index + 1, f"{index:08}", split, image, tuple(labels), rng.randint(*style.jpeg))
-
-
-def _photo_labels(
-    photo: Photo, classes: tuple[str, ...], place: tuple[float, ...], taken: np.ndarray, whole: bool
-) -> list[Label]:
-    found = (label_behind(m, classes.index(m.name), place, taken, whole) for m in photo.marks or ())
-    return [label for label in found if label]
 
 
 def real_scene(photo: Photo, number: int, split: str, classes: tuple[str, ...]) -> Scene:
@@ -108,6 +103,6 @@ def real_scene(photo: Photo, number: int, split: str, classes: tuple[str, ...]) 
     image = read_image(photo.path)
     height, width = image.shape[:2]
     nothing = np.zeros((height, width), np.uint8)
-    labels = _photo_labels(photo, classes, (0, 0, width, height), nothing, whole=False)
+    labels = photo_labels(photo, classes, (0, 0, width, height), nothing, whole=False)
     labels = [replace(label, visible=None) for label in labels]
     return Scene(FIRST_REAL_ID + number, f"real_{number:06}", split, image, tuple(labels))

@@ -11,14 +11,12 @@ import numpy as np
 
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import digest, sample_digest
-from gddne.runtime.labels.photos import Photo, find_photos, with_classes
-from gddne.runtime.scenes.backgrounds import Deck, by_content, make_decks
 from gddne.runtime.scenes.blend import COMPONENTS
 from gddne.runtime.scenes.compose import Composer
+from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.plan import Planner, Shelf, Stock
 from gddne.runtime.scenes.settings import SceneSettings
-from gddne.runtime.scenes.style import FILLS, Style
+from gddne.runtime.scenes.style import Style
 from gddne.runtime.settings import flag
 from gddne.runtime.sources.bank import Sprite, write_bank
 from gddne.runtime.sources.classes import extended, read_classes
@@ -27,75 +25,8 @@ from gddne.runtime.sources.find import find_sources
 from gddne.runtime.sources.shapes import ShapeSource
 from gddne.runtime.sources.source import Source
 
+BANK_BYTES = 8 << 30  # for cut-outs; a model takes about 40 MB
 BLURRING = 2.0  # enlargement beyond which a paste is visibly softer than a photo
-
-
-class Photos:
-    """The backgrounds, textures and real photos of a job."""
-
-    def __init__(self, classes: list[str], settings: SceneSettings, style: Style) -> None:
-        self.classes, self.settings = classes, settings
-        self.decks: dict[str, Deck] = {}
-        self.digests: dict[str, str] = {}
-        real_val, real_train = self._real("real_val"), self._real("real_train")
-        for key in real_val.keys() & real_train.keys():
-            cause = "it is in both --real-train and --real-val, which would flatter the score"
-            raise GddneError(real_val[key].path, cause, "Keep it in one of them.")
-        self.real = {"train": list(real_train.values()), "val": list(real_val.values())}
-        if settings.real_train:
-            (self.decks["real"],) = make_decks(self.real["train"], settings.real_train, 0, 0)
-
-        self.val = 0 if real_val else settings.val
-        folders = {
-            name: Path(source)
-            for name in COMPONENTS
-            if (source := getattr(style, name)) not in (*FILLS, "scene")
-        }
-        if style.foreground == "scene":
-            raise GddneError("--foreground", "scene is no source for it", "Name the folder.")
-        behind = folders.pop("background", settings.backgrounds)
-        for name, folder in folders.items():
-            photos = self._find(name, folder, labelled=False)
-            (self.decks[name],) = make_decks(list(photos.values()), folder, 0, settings.seed)
-        if style.background not in FILLS:
-            if behind is None:
-                raise GddneError("--backgrounds", "it is missing", "Name a folder of photos.")
-            found = [
-                p for key, p in self._find("backgrounds", behind).items() if key not in real_val
-            ]
-            self.decks |= zip(("train", "val"), make_decks(found, behind, self.val, settings.seed))
-            if self.val and "val" not in self.decks:
-                say(f"{behind} has one photo, which two splits cannot share: no validation split.")
-                self.val = 0
-
-    def _find(self, role: str, folder: Path, labelled: bool = True) -> dict[str, Photo]:
-        numbered = self.classes if self.settings.classes or len(self.classes) == 1 else None
-        photos = find_photos(folder, numbered)
-        photos = with_classes(photos, self.classes, folder) if labelled else photos
-        unique = by_content(photos)
-        self.digests[role] = digest(
-            *(
-                f"{key}{photo.marks}{photo.stand_mask and sample_digest(photo.stand_mask)}"
-                for key, photo in unique.items()
-            )
-        )
-        return unique
-
-    def _real(self, role: str) -> dict[str, Photo]:
-        if not (folder := getattr(self.settings, role)):
-            return {}
-        found = self._find(role, folder)
-        labelled = {key: photo for key, photo in found.items() if photo.marks is not None}
-        if not any(photo.marks for photo in labelled.values()):
-            cause = f"it has no YOLO or COCO label of {', '.join(self.classes[:5])}"
-            raise GddneError(folder, cause, "Classes are matched by name: check the spelling.")
-        if len(labelled) < len(found):
-            say(f"{folder}: {len(found) - len(labelled)} photos have no labels, and are left out.")
-        return labelled
-
-    def all(self) -> Iterator[Photo]:
-        yield from (photo for deck in self.decks.values() for photo in deck.photos)
-        yield from self.real["val"]
 
 
 def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, float]:
@@ -111,15 +42,19 @@ class Inputs:
         paths: Iterable[Path],
         settings: SceneSettings,
         style: Style,
-        fixed: list[str] | None = None,
+        photos: Photos | None = None,
     ) -> None:
-        """`fixed` is the class order so far, in place of that of `settings.classes`."""
+        """`photos` may be those found earlier, under a class order that has every source."""
         self.settings, self.style = settings, style
         self.sources = find_sources(paths, settings, style)
-        fixed = fixed or (read_classes(settings.classes) if settings.classes else [])
-        self.classes = extended(fixed, (source.name for source in self.sources))
-        self.photos = Photos(self.classes, settings, style)
+        names = {source.name for source in self.sources}
+        fixed = read_classes(settings.classes) if settings.classes else []
+        self.photos = photos or Photos(extended(fixed, names), settings, style)
+        self.classes = self.photos.classes
+        if absent := [name for name in self.classes if name not in names]:
+            say(f"These classes keep their ids, but have no source: {', '.join(absent)}")
         self._warn_of_blur()
+        self._fit_bank()
         extras: dict[str, Source] = {}
         if settings.distractors:
             files = find_cutouts(settings.distractors)
@@ -163,6 +98,14 @@ class Inputs:
                 f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them."
                 " Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."
             )
+
+    def _fit_bank(self) -> None:
+        cutouts = [source for source in self.sources if isinstance(source, CutoutSource)]
+        share = BANK_BYTES / max(1, sum(source.bank_bytes for source in cutouts))
+        if share < 1:
+            say(f"Using {share:.0%} of the cut-outs, evenly spread: all would take too much room.")
+            for source in cutouts:
+                source.thin(share)
 
     def identity(self) -> dict[str, Any]:
         """All that decides the scenes. Files are known by their content."""

@@ -6,13 +6,11 @@ import cv2
 import numpy as np
 
 from gddne.runtime.labels.label import Label
-from gddne.runtime.labels.marks import Mark
 from gddne.runtime.scenes.cut import Cut
 from gddne.runtime.scenes.style import Style
 
 TRIES = 24
 LEAST_PIXELS = 4
-LEAST_KEPT = 0.15  # of an object in the background, for its label to stay
 
 Window = tuple[slice, slice]
 
@@ -27,13 +25,13 @@ def overlap(
     return (slice(top, bottom), slice(left, right)), own
 
 
-def _bounds(mask: np.ndarray, x: int, y: int) -> tuple[int, int, int, int]:
+def bounds_of(mask: np.ndarray, x: int, y: int) -> tuple[int, int, int, int]:
     left, top, width, height = cv2.boundingRect(mask)
     return x + left, y + top, x + left + width, y + top + height
 
 
-def _cropped(mask: np.ndarray, x: int, y: int) -> tuple[tuple[int, int, int, int], np.ndarray]:
-    left, top, right, bottom = box = _bounds(mask, x, y)
+def cropped(mask: np.ndarray, x: int, y: int) -> tuple[tuple[int, int, int, int], np.ndarray]:
+    left, top, right, bottom = box = bounds_of(mask, x, y)
     return box, mask[top - y : bottom - y, left - x : right - x]
 
 
@@ -47,7 +45,7 @@ class Layout:
     def place(self, cut: Cut, rng: random.Random) -> None:
         """Behind all the others, within the style's bounds; or, after TRIES places, nowhere."""
         style, mask = self.style, cv2.threshold(cut.alpha, 127, 1, cv2.THRESH_BINARY)[1]
-        area, bounds = cv2.countNonZero(mask), _bounds(mask, 0, 0)
+        area, bounds = cv2.countNonZero(mask), bounds_of(mask, 0, 0)
         if area < LEAST_PIXELS or (self.spots is not None and not len(self.spots)):
             return
         for _ in range(TRIES):
@@ -65,8 +63,8 @@ class Layout:
             self.placed.append(cut)
             if (category := cut.thing.category) is not None:
                 corner = there[1].start, there[0].start
-                box, shown = _cropped(shown, *corner)
-                whole = _bounds(inside, *corner) if style.boxes == "whole" else box
+                box, shown = cropped(shown, *corner)
+                whole = bounds_of(inside, *corner) if style.boxes == "whole" else box
                 details = round(pixels / area, 3), framed < area, cut.sprite.pose, cut.thing.paper_t
                 self.labels.append(Label(category, whole, shown, box[:2], *details))
             return
@@ -82,34 +80,3 @@ class Layout:
             return round(-start - spare + rng.random() * (side - (end - start) + 2 * spare))
 
         return along(left, right, self.style.size[0]), along(top, bottom, self.style.size[1])
-
-
-def label_behind(
-    mark: Mark, category: int, place: tuple[float, ...], taken: np.ndarray, whole: bool = False
-) -> Label | None:
-    """A photo's own label, where the photo lies at `place` and `taken` is pasted over it.
-
-    A label that has only a box keeps the bounds of what shows of that box.
-    """
-    origin, extent = np.array(place[:2]), np.array(place[2:])
-    left, top, right, bottom = (np.reshape(mark.xyxy, (2, 2)) * extent + origin).round().ravel()
-    x, y = int(left), int(top)
-    mask = np.full((max(1, int(bottom) - y), max(1, int(right) - x)), not mark.polygons, np.uint8)
-    for polygon in mark.polygons:
-        points = np.reshape(polygon, (-1, 2)) * extent + origin - (x + 0.5, y + 0.5)
-        cv2.fillPoly(mask, [(points * 16).round().astype(np.int32)], 1, shift=4)
-    there, own = overlap(x, y, mask.shape, taken.shape)
-    shown, area = mask[own] & ~taken[there], np.count_nonzero(mask)
-    if np.count_nonzero(shown) < max(1, LEAST_KEPT * area):
-        return None
-    corner = there[1].start, there[0].start
-    box, shown = _cropped(shown, *corner)
-    return Label(
-        category,
-        _bounds(np.ascontiguousarray(mask[own]), *corner) if whole else box,
-        shown if mark.polygons else None,
-        box[:2],
-        round(np.count_nonzero(shown) / area, 3),
-        mask[own].shape != mask.shape,
-        crowd=mark.crowd,
-    )

@@ -1,7 +1,6 @@
 """How scenes look. A style is a named set of these settings."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -120,27 +119,10 @@ STYLES: dict[str, dict[str, Any]] = {
 
 def make_style(name: str | None = None, file: Path | None = None, **overrides: Any) -> Style:
     """A named style, changed by a settings file, changed in turn by `overrides`."""
-    saved = _read_settings(Path(file)) if file else {}
-    named = saved.pop("style", "default")
-    origin, name = "--style" if name or not file else file, name or named
+    saved = Style.from_file(Path(file), also=("style",)) if file else {}
+    origin = "--style" if name or not file else file
+    name = name or saved.get("style", "default")
     if not isinstance(name, str) or name not in STYLES:
         raise GddneError(origin, f"there is no style {name!r}", f"Use {', '.join(STYLES)}.")
-    try:
-        Style(**STYLES[name] | saved)
-    except GddneError as error:
-        raise GddneError(
-            file or name, f"{error.subject[2:]}: {error.cause}", error.remedy
-        ) from None
+    saved.pop("style", None)
     return Style(**STYLES[name] | saved | overrides)
-
-
-def _read_settings(path: Path) -> dict[str, Any]:
-    from gddne.runtime.files import read_yaml
-
-    saved = read_yaml(path)
-    if not isinstance(saved, Mapping):
-        raise GddneError(path, "it is not a settings file", "Write lines such as `objects: 1-4`.")
-    settings = {key.replace("-", "_"): value for key, value in saved.items() if value != "null"}
-    for key in settings.keys() - {"style", *(field.name for field in fields(Style))}:
-        raise GddneError(path, f"{key} is not a setting of a style", "docs/scenes.md lists them.")
-    return settings

@@ -17,6 +17,7 @@ from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite, make_sprite
 
 MEASURED = 16  # cut-outs read to find how large the object is
+FEWEST = 36  # that a source keeps, however large the bank
 SHADOW_SIDE = 48
 REMEDY = "Cut-outs are RGBA images; `repro capture FOLDER --cutouts DIR` makes them."
 
@@ -50,6 +51,7 @@ class CutoutSource:
 
     def __init__(self, name: str, folder: Path, files: list[Path], style: Style) -> None:
         self.name, self.folder, self.style = name, folder, style
+        self._largest = 1.2 * style.scale[1] * min(style.size)  # pixels that any paste shows
         low, high = style.elevation or (-90, 90)
         self.files = [f for f in files if (pose := _pose(f)) is None or low <= pose[1] <= high]
         self.count = len(self.files)
@@ -69,6 +71,16 @@ class CutoutSource:
         picks = np.unique((np.arange(MEASURED) * 0.618034 % 1 * len(posed)).astype(int))
         return max(threaded(lambda index: _extent(_read(posed[index])), picks))
 
+    @property
+    def bank_bytes(self) -> float:
+        """About how much its sprites take. A view fills some 60% of the largest one's square."""
+        return self.count * 0.6 * 4 * min(self.unit, self._largest) ** 2
+
+    def thin(self, share: float) -> None:
+        keep = max(min(self.count, FEWEST), round(share * self.count))
+        self.files = [self.files[turn * self.count // keep] for turn in range(keep)]
+        self.count = keep
+
     def identity(self) -> dict[str, Any]:
         files = [file for path in self.files for file in (path, shadow_of(path), shot_of(path))]
         return {"class": self.name, "cutouts": self.count, "files": fingerprint(self.folder, files)}
@@ -80,8 +92,7 @@ class CutoutSource:
     def _sprite(self, path: Path, posed_unit: float) -> Sprite | None:
         straight, pose, style = _read(path), _pose(path), self.style
         unit = posed_unit if pose else _extent(straight)
-        # The bank keeps no more pixels than the largest paste shows.
-        shrink = min(1.0, 1.2 * style.scale[1] * min(style.size) / unit)
+        shrink = min(1.0, self._largest / unit)
         size = [max(1, round(side * shrink)) for side in straight.shape[1::-1]]
         shadow = shot = None
         if style.shadows and shadow_of(path).is_file():

@@ -15,7 +15,7 @@ from gddne.runtime.sources.classes import class_name
 from gddne.runtime.sources.cutouts import CutoutSource, find_cutouts
 from gddne.runtime.sources.source import Source
 
-PART_OF_A_CAPTURE = re.compile(r"el-?\d+(\.\d+)?|unposed")
+PART_OF_A_CAPTURE = re.compile(r"el-?\d+(\.\d+)?|unposed", re.IGNORECASE)
 REMEDY = "A source is a model, a folder of one class's cut-outs, or a folder of those."
 
 
@@ -32,7 +32,11 @@ def _expand(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         raise GddneError(path, "there is no such model or folder", REMEDY)
     models = [entry for entry in entries(path) if entry.suffix == ".onnx"]
-    if not models and any(_capture_of(file, path) == path for file in find_cutouts(path)):
+    cutouts = [] if models else find_cutouts(path)
+    if any(_capture_of(file, path) == path for file in cutouts):
+        for folder in {_capture_of(file, path) for file in cutouts} - {path}:
+            cause = f"it has both images and the folder {folder.name}, so its classes are unclear"
+            raise GddneError(path, cause, "Move its loose images into a folder, or away.")
         yield path
         return
     found = list(models)

@@ -66,6 +66,12 @@ def test_a_projects_week(tmp_path, rooms):
     sources = json.loads((out / "dataset-4/dataset.json").read_text())["settings"]["sources"]
     assert [each.get("cutouts") for each in sources if each.get("class") == "milk"] == [None, 1]
 
+    (captures / "rice").rename(captures / "oats")
+    trained, lines = build()
+    assert (trained, ids(out / "dataset-5")) == (["oats"], ["milk", "rice", "beans", "oats"])
+    assert any(line.endswith("have no source: rice") for line in lines)
+    assert [len(list(out.glob(f"{at}/rice.onnx"))) for at in ("models", "captures/*/*")] == [0, 1]
+
     (tmp_path / "order.txt").write_text("beans\nmilk\nrice\n")
     command = ["build", captures, "--backgrounds", rooms, "--out", out]
     assert "would shift" in run(main, *command, "--classes", tmp_path / "order.txt", fails=True)

@@ -8,7 +8,7 @@ import torch
 from toys import run, toy_recipe, toy_views
 
 from gddne.prototxt.run import load_trained
-from gddne.prototxt.solver import read_solver
+from gddne.prototxt.solver import read_recipe, read_solver
 from gddne.repro.capture.views import write_views
 from gddne.repro.cli import main
 from gddne.repro.evaluate.stage import evaluate
@@ -134,3 +134,10 @@ def test_cuda_trains_as_well_as_the_cpu(tmp_path, views_file, recipe):
         assert f"on {device}" in output
         errors.append(evaluate(tmp_path / device, views_file)["key_views"]["model"]["rmse"])
     assert errors[1] == pytest.approx(errors[0], rel=0.15)
+
+
+@pytest.mark.parametrize("recipe", ["paper", "fast"])
+def test_the_small_net_has_the_papers_layers(recipe):
+    full, small = (read_recipe(recipe, pixels)[1] for pixels in (128, 32))
+    assert (small.pixels, small.shapes["reshape"]) == (32, (256, 2, 2))
+    assert [layer.name for layer in small.layers] == [layer.name for layer in full.layers]

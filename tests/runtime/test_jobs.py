@@ -54,6 +54,23 @@ def test_extending_and_sharding(tmp_path, command, unbroken):
     assert contents(tmp_path) == unbroken
 
 
+def test_an_emptied_folder_is_made_afresh(tmp_path, command, unbroken):
+    run(main, *command, "--count", 20, "--seed", 5, "--workers", 1, "--out", tmp_path)
+    for path in tmp_path.glob("[!.]*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    (tmp_path / "Thumbs.db").touch()
+    run(main, *command, "--count", COUNT, "--workers", 1, "--out", tmp_path)
+    assert contents(tmp_path) == unbroken | {"Thumbs.db": b""}
+
+
+def test_a_mistyped_count_can_be_taken_back(tmp_path, command, unbroken):
+    run(main, *command, "--count", 10**5, "--shard", "0/10000", "--out", tmp_path)
+    (tmp_path / ".gddne/shard-3-of-4.bank").touch()
+    run(main, *command, "--count", COUNT, "--workers", 1, "--out", tmp_path)
+    assert contents(tmp_path) == unbroken
+    assert not list(tmp_path.rglob("*.bank"))
+
+
 def test_kill_9_leaves_no_worker_and_no_half_file(tmp_path, command, unbroken):
     whole = [*command, "--count", str(COUNT), "--out", str(tmp_path)]
     for more in (1, 3):

@@ -7,7 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from gddne.repro.demo.products import cereal_box, photograph, shoot, soup_can
+from gddne.repro.demo.products import cereal_box, soup_can
+from gddne.repro.demo.studio import photograph, shoot
 from gddne.runtime.images import write_image
 
 BOX, CAN = cereal_box(), soup_can()

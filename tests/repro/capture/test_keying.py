@@ -8,7 +8,7 @@ from repro.capture.filming import BLACK, BLUE, BOX, CAN, GREEN, WHITE, iou, over
 from gddne.repro.capture.keying.graphcut import cheapest_cut
 from gddne.repro.capture.keying.keyer import Keyer, learn_colours
 from gddne.repro.capture.keying.scenery import Kind, estimate_blank, find_scenery
-from gddne.repro.demo.products import shoot
+from gddne.repro.demo.studio import shoot
 
 AZIMUTHS = range(10, 360, 45)
 

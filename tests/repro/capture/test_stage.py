@@ -12,8 +12,9 @@ from gddne.repro.capture.command import capture_command
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
-from gddne.repro.demo.products import film_products, paint_backgrounds, shoot
+from gddne.repro.demo.products import film_products, paint_backgrounds
 from gddne.repro.demo.rooms import paint_room
+from gddne.repro.demo.studio import shoot
 from gddne.runtime.cutout_names import pose_of, shadow_of, shot_of
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import image_size_wh, read_image, write_image
@@ -196,6 +197,30 @@ def test_a_corrected_matte_is_used_kept_and_tied_to_its_photo(folder, out, tmp_p
     with pytest.raises(GddneError, match="earlier version"):
         capture(folder, out, mattes=mattes)
     assert listing(mattes)["az090.png"] == corrected
+
+
+def test_another_captures_cutouts_are_not_replaced(tmp_path, out):
+    for side in ("standing", "lying"):
+        write_matted_ring(tmp_path / side / "el20")
+    capture(str(tmp_path / "standing"), str(out), cutouts=str(tmp_path / "cut/box"), name="box")
+    before = listing(tmp_path / "cut/box")
+    assert read_views(out).name == "box"
+    with pytest.raises(GddneError, match="another capture, box/standing"):
+        capture(tmp_path / "lying", tmp_path / "lying.h5", cutouts=tmp_path / "cut/box", name="box")
+    assert listing(tmp_path / "cut/box") == before
+
+
+def test_the_users_masks_and_settings_hold_beside_a_matte_folder(folder, out, tmp_path, capsys):
+    write_ring(folder, 4)
+    mask = np.zeros(image_size_wh(folder / "az000.png")[::-1], np.uint8)
+    mask[40:80, 40:80] = 255
+    for name in ("az000.png", "az090_mask.png"):
+        write_image(folder / "masks" / name, mask)
+    (folder / "capture.yaml").write_text("rings: 33\nkeep-doubtful: true\n")
+    capture(folder, out, mattes=tmp_path / "mattes")
+    assert (read_image(tmp_path / "mattes/az000.png")[..., 0] == mask).all()
+    assert read_views(out).elevation.tolist() == [33] * 4
+    assert "az090_mask.png" in capsys.readouterr().err
 
 
 def test_outputs_inside_the_capture_folder_are_not_read_as_photos(folder):

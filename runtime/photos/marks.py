@@ -12,17 +12,18 @@ from xml.etree import ElementTree
 import numpy as np
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import parse_json, read_text
+from gddne.runtime.files import name_key, read_json, read_text
 from gddne.runtime.images import image_size_wh
 from gddne.runtime.sources.classes import class_name
 
 BAD_VALUE = (TypeError, ValueError, IndexError, AttributeError, ArithmeticError)
-# How LabelMe, Label Studio, VIA, Create ML, CVAT and TensorFlow's CSV files spell a label.
+# How LabelMe, Label Studio, VIA, Create ML, CVAT, TensorFlow's CSV and Keras's text spell a label.
 OTHER_FORMATS = re.compile(
     r'"(shape_type|from_name|shape_attributes|bbox)"\s*:|"label".{0,99}"coordinates"'
-    r"|<(box|polygon) label=|\bxmin.ymin\b",
+    r"|<(box|polygon) label=|\bxmin.ymin\b|\.\w+ (\d+,){4}\d",
     re.DOTALL,
 )
+SPLIT = re.compile(r"(?<![a-z])(train|val|test)(id|ing|idation)?\d*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
 
 def _stated_size(photo: Path, width: Any, height: Any, labels: Path) -> np.ndarray:
     """Labels in pixels fit a resized photo, but not one that EXIF has turned since."""
-    actual = image_size_wh(photo)
+    try:
+        actual = image_size_wh(photo)
+    except GddneError:  # whoever decodes it will name it
+        return np.array([width, height], float)
     width, height = float(width or 0) or actual[0], float(height or 0) or actual[1]
     if abs(width * actual[1] / (height * actual[0]) - 1) > 0.02:
         cause = f"it has {photo.name} as {width:g} x {height:g}, but upright it is "
@@ -66,16 +70,15 @@ def _stated_size(photo: Path, width: Any, height: Any, labels: Path) -> np.ndarr
     return np.array([width, height])
 
 
-def refuse_other_formats(path: Path, text: str) -> None:
-    """Ignoring such labels would teach their objects as background."""
-    if OTHER_FORMATS.search(text):
-        cause = "it holds labels in a format that gddne does not read"
-        raise GddneError(path, cause, "Export them as COCO, YOLO or Pascal VOC, in its place.")
+def _split_of(*names: str) -> str | None:
+    return next((match[1].lower() for name in names if (match := SPLIT.search(name))), None)
 
 
 def _photo_named(file_name: str, photos: dict[str, list[Path]], labels: Path) -> Path | None:
-    named = PurePosixPath(file_name.replace("\\", "/"))
-    found = photos.get(named.name, [])
+    named, split = PurePosixPath(file_name.replace("\\", "/")), _split_of(labels.stem)
+    found = photos.get(name_key(named.name), [])
+    if split and not named.parent.name:  # instances_val.json does not speak of train/1.jpg
+        found = [photo for photo in found if _split_of(photo.parent.name) in (None, split)]
     for narrower in (
         lambda photo: photo.as_posix().endswith(f"/{named}"),
         lambda photo: photo.is_relative_to(labels.parent),
@@ -87,13 +90,15 @@ def _photo_named(file_name: str, photos: dict[str, list[Path]], labels: Path) ->
     return found[0] if found else None
 
 
+def is_coco(content: bytes) -> bool:
+    """Whether a JSON file is, or begins like, COCO's instances: not its captions or keypoints."""
+    has_table = re.search(rb'"images"\s*:\s*\[\s*\{|"categories"\s*:\s*\[\s*\{', content)
+    return bool(has_table) and not re.search(rb'"(caption|num_keypoints)"\s*:', content)
+
+
 def read_coco(path: Path, photos: dict[str, list[Path]]) -> Iterator[tuple[Path, Marks]]:
-    """The marks of those `photos`, listed by file name, that a JSON file speaks of."""
-    text = read_text(path)
-    saved = parse_json(text, path)
-    if not (isinstance(saved, dict) and {"images", "annotations"} <= saved.keys()):
-        refuse_other_formats(path, text)
-        return
+    """The marks of those `photos`, listed by `name_key`, that the file speaks of."""
+    saved = read_json(path)
     with _reading(path, "COCO"):
         names = {each["id"]: class_name(str(each["name"]), path) for each in saved["categories"]}
         by_image = defaultdict(list)

@@ -1,0 +1,1 @@
+"""The user's photos: backgrounds and real examples, with the labels that come with them."""
