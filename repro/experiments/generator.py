@@ -167,7 +167,9 @@ def transforms(bench: Bench) -> Rows:
             rows.append(row | {"RMSE": means[0], "RMSE ignoring t": means[1]})
             if path == bench.captures[0]:
                 pairs = [image for pair in zip(exact[:4], drawn) for image in pair]
-                pictures.append((f"{_combination(kinds)}\n(exact, learned)", pairs))
+                pictures.append(
+                    (_combination(kinds).replace("+ ", "+\n") + "\n(exact, learned)", pairs)
+                )
     return bench.report(rows, strips(pictures))
 
 
