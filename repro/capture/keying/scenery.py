@@ -19,6 +19,7 @@ from gddne.repro.capture.keying.silhouette import Patch, candidates
 
 SEARCH_SIDE, BLANK_SIDE = 256, 640
 FEWEST_PHOTOS = 6
+STILL_LEVELS = 40  # by which noise and a passing shadow may change the set
 
 
 class Kind(Enum):
@@ -63,7 +64,8 @@ def find_scenery(photos: Sequence[np.ndarray], colour: np.ndarray, elevation: fl
     if not beside.any():
         return Scenery(Kind.NOTHING, shares)
     if box.left == 0 or box.right == width:
-        return Scenery(Kind.ROOM if sure else Kind.NOTHING, shares, columns)
+        is_room = sure and _stands_still(stack, still, beside)
+        return Scenery(Kind.ROOM if is_room else Kind.NOTHING, shares, columns)
 
     overhang = min(left - box.left, box.right - right), max(left - box.left, box.right - right)
     flat = box.size_wh[1] < (abs(np.sin(np.radians(elevation))) + 0.3) * box.size_wh[0]
@@ -112,6 +114,13 @@ def _moving(stack: np.ndarray) -> Box | None:
     area = stats[:, cv2.CC_STAT_AREA] * (np.arange(count) > 0)
     solid = cv2.morphologyEx(lively, cv2.MORPH_OPEN, SQUARE) & (area > 0.15 * area.max())[labels]
     return Box.around(solid) if np.count_nonzero(solid) > 40 else None
+
+
+def _stands_still(stack: np.ndarray, still: np.ndarray, where: np.ndarray) -> bool:
+    """The plain side of a wide box has no detail to move, but it comes and goes as a whole."""
+    where = cv2.resize(where, still.shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0
+    change = abs(stack[:, where] - still[where]).max(2)
+    return bool(np.median(np.percentile(change, 80, 0)) < STILL_LEVELS)
 
 
 def _palette(lit: np.ndarray, left: int, right: int) -> np.ndarray:

@@ -101,3 +101,15 @@ def test_what_stands_still_beside_the_object_is_keyed_out(product, kind):
     if kind is not Kind.NOTHING:
         cutout = taught(photos, estimate_blank(photos, scenery)).key(photos[5])
         assert iou(whole_matte(cutout, photos[5]), views[5][..., 3]) > 0.94
+
+
+def test_the_plain_ends_of_a_box_that_reach_the_frame_are_not_the_room():
+    rng, photos = np.random.default_rng(0), []
+    for azimuth in AZIMUTHS:
+        photo = np.full((128, 128, 3), 20, np.uint8)
+        half = min(64, round(30 + 60 * abs(np.cos(np.radians(azimuth)))))
+        photo[50:100, 64 - half : 64 + half] = 170
+        photo = cv2.GaussianBlur(photo, (0, 0), 3)
+        photo[30:60, 44:84] = rng.integers(60, 256, (30, 40, 1))
+        photos.append(photo)
+    assert find_scenery(photos, np.full(3, 20.0), 15).kind is Kind.NOTHING
