@@ -4,6 +4,7 @@ Each capture and each run is kept under a digest of all that went into it, so wh
 found again, and an earlier run is never overwritten.
 """
 
+import glob
 import json
 import os
 import shlex
@@ -98,7 +99,11 @@ def _shoots(captures: Path, out: Path, settings: CaptureSettings) -> list[Shoot]
         for folder in capture_folders(top):
             stem = name if folder == top else f"{name}+{folder.name}"
             key = digest(fingerprint(folder, find_files(folder)), json.dumps(settings.saved()))
-            shoots.append(Shoot(name, stem, folder, out / "captures" / f"{stem}-{key[:8]}"))
+            # A capture that has moved into a side's folder is still done.
+            same = glob.escape(name) + f"[-+]*{key[:8]}"
+            new = out / "captures" / f"{stem}-{key[:8]}"
+            works = (w for w in [new, *new.parent.glob(same)] if (w / "cutouts" / name).exists())
+            shoots.append(Shoot(name, stem, folder, next(works, new)))
     if not shoots:
         raise GddneError(captures, "it has no sub-folders", "Give each class a folder in it.")
     return shoots
@@ -180,6 +185,8 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         write_classes(out, classes)
         sources = [source for shoot in shoots for source in _sources(shoot, out, recipe)]
         _retire_models(out, shoots)
+        if (out / "models").exists():
+            write_classes(out / "models", classes)
         inputs = Inputs(sources, recipe.scenes, recipe.style, photos)
         identity = identity_of(inputs, recipe.output)
         places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))
@@ -191,5 +198,6 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         data = f"data={dataset.resolve() / 'data.yaml'}"
         data = f'"{data}"' if os.name == "nt" else shlex.quote(data)
         size = -(-max(recipe.style.size) // 32) * 32
-        say(f"Train a detector:\n  yolo {task} train {data} model={start} imgsz={size} fliplr=0.0")
+        command = f"yolo {task} train {data} model={start} imgsz={size} fliplr=0.0"
+        say(f"Train a detector, after `pip install ultralytics`:\n  {command}")
     return dataset

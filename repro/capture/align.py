@@ -108,7 +108,7 @@ def align_rings(rings: Sequence[RingViews], settings: CaptureSettings) -> list[n
             signs[index], phases[index] = signs[below] * flips[0], phase
         if signs[index] < 0 or phases[index]:
             way = ", and turns the other way" if signs[index] < 0 else ""
-            say(f"  {views.ring.label}: starts at azimuth {phases[index] % 360:.1f}{way}")
+            say(f"  {views.ring.label}: starts at azimuth {round(phases[index], 1) % 360:.1f}{way}")
     return [(sign * v.azimuth + phase) % 360 for v, sign, phase in zip(rings, signs, phases)]
 
 

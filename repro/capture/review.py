@@ -67,7 +67,8 @@ def check_keying(keyed: KeyedRing, sheet: Path) -> None:
             keyed.ring.path,
             f"keying failed in {doubts.total()} of the {len(keyed.frames)} frames of"
             f" {keyed.ring.label} (mostly: {commonest}); see {sheet}",
-            f"{REMEDIES[commonest]}. Or correct the mattes that `repro capture --mattes` writes.",
+            f"{REMEDIES[commonest]}. Or correct the mattes that `repro capture --mattes` writes."
+            " If the sheet looks right, pass --keep-doubtful.",
         )
 
 

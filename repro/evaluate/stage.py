@@ -99,8 +99,8 @@ def evaluate(model: Path, views_path: Path, device: str = "auto") -> Report:
     return summarise(list(score_views(drawer, views)))
 
 
-def table(report: Report) -> str:
-    lines = [f"{'':34}{'HS':>8}{'RMSE':>9}{'CC':>9}{'in mask':>9}{'IoU':>8}"]
+def table(report: Report, title: str = "") -> str:
+    lines = [f"{title:34}{'HS':>8}{'RMSE':>9}{'CC':>9}{'in mask':>9}{'IoU':>8}"]
     for group, methods in report.items():
         lines.append(
             f"{group.replace('held_', 'held-').replace('_', ' ')} ({methods['model']['views']})"

@@ -55,4 +55,5 @@ def choose_length(
         advice = " That suits this capture and machine; --minutes M sets another length."
     seconds = iterations * pace
     took = f"{seconds / 86400:.1f} days" if seconds > 172800 else tqdm.format_interval(seconds)
+    took = "a second" if seconds < 2 else took
     return iterations, f" It will take about {took}.{advice}"

@@ -28,9 +28,9 @@ def report_run(out: Path, trained: Trained, views: Views, losses: np.ndarray, de
     if fault := too_poor(report):
         write_file(out / VERDICT, fault)
     write_image(out / VIEWS_SHEET, _sheet(drawer, views, scored))
-    say(table(report))
+    say(table(report, f"At most {SAMPLE} views a group"))
     if list(report) == [KEYS]:
-        say("No view was held out, so there is no baseline to beat; --keys N holds some out.")
+        say("It was trained on every view, so no unseen one is scored.")
     say(f"Real views above generated ones: {out / VIEWS_SHEET}")
     warn_if_poor(out)
 

@@ -100,7 +100,7 @@ def _loop(plan: Plan, stepper: Stepper, lessons: Lessons, losses: list[float], o
                 saved_at = time.monotonic()
         save()
     if stop.is_set():
-        say(f"Saved at iteration {updater.iteration:,}. The same command goes on from there.")
+        say(f"Saved at iteration {updater.iteration:,}.")
         raise KeyboardInterrupt
 
 

@@ -19,7 +19,7 @@ from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.settings import flag
 from gddne.runtime.sources.bank import Sprite, write_bank
-from gddne.runtime.sources.classes import extended, read_classes
+from gddne.runtime.sources.classes import extended, order_beside, read_classes
 from gddne.runtime.sources.cutouts import CutoutSource, find_cutouts
 from gddne.runtime.sources.find import find_sources
 from gddne.runtime.sources.shapes import ShapeSource
@@ -46,9 +46,10 @@ class Inputs:
     ) -> None:
         """`photos` may be those found earlier, under a class order that has every source."""
         self.settings, self.style = settings, style
+        paths = list(map(Path, paths))
         self.sources = find_sources(paths, settings, style)
         names = {source.name for source in self.sources}
-        fixed = read_classes(settings.classes) if settings.classes else []
+        fixed = read_classes(settings.classes) if settings.classes else order_beside(paths)
         self.photos = photos or Photos(extended(fixed, names), settings, style)
         self.classes = self.photos.classes
         if absent := [name for name in self.classes if name not in names]:

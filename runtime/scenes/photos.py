@@ -1,5 +1,6 @@
 """Which of the user's photos a job uses for what, with no photo in both splits."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -78,6 +79,8 @@ class Photos:
             raise GddneError(folder, cause, "Classes are matched by name: check the spelling.")
         if len(labelled) < len(found):
             say(f"{folder}: {len(found) - len(labelled)} photos have no labels, and are left out.")
+        counts = Counter(mark.name for photo in labelled.values() for mark in photo.marks or ())
+        say(f"{folder}: {', '.join(f'{counts[name]:,} {name}' for name in self.classes)}")
         return labelled
 
     def all(self) -> Iterator[Photo]:

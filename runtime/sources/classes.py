@@ -39,6 +39,16 @@ def read_classes(path: Path) -> list[str]:
     return names
 
 
+def order_beside(sources: Iterable[Path]) -> list[str]:
+    """The list that `repro build` leaves with its models, so that they keep their ids anywhere."""
+    folders = dict.fromkeys(path if path.is_dir() else path.parent for path in sources)
+    files = [f / CLASS_LIST for f in folders if (f / CLASS_LIST).exists() and any(f.glob("*.onnx"))]
+    orders = [read_classes(file) for file in files]
+    for file in (file for file, order in zip(files, orders) if order != orders[0]):
+        raise GddneError(file, f"its order is not that of {files[0]}", "Choose with --classes.")
+    return orders[0] if orders else []
+
+
 def extended(fixed: list[str], names: Iterable[str]) -> list[str]:
     """New names go at the end, so that no id shifts under a detector that is in use."""
     return fixed + sorted(set(names) - set(fixed), key=natural_key)

@@ -9,6 +9,7 @@ from toys import contents, photos, product, run, toy_recipe
 
 from gddne.repro.cli import main
 from gddne.repro.demo.studio import shoot
+from gddne.runtime.cli import main as render
 from gddne.runtime.images import write_image
 
 
@@ -71,6 +72,23 @@ def test_a_projects_week(tmp_path, rooms):
     assert (trained, ids(out / "dataset-5")) == (["oats"], ["milk", "rice", "beans", "oats"])
     assert any(line.endswith("have no source: rice") for line in lines)
     assert [len(list(out.glob(f"{at}/rice.onnx"))) for at in ("models", "captures/*/*")] == [0, 1]
+
+    (captures / "oats").rename(tmp_path / "upright")
+    (captures / "oats").mkdir()
+    (tmp_path / "upright").rename(captures / "oats/upright")
+    assert build()[0] == []
+    run(
+        render,
+        "scenes",
+        out / "models",
+        "--backgrounds",
+        rooms,
+        "--count",
+        1,
+        "--out",
+        tmp_path / "own",
+    )
+    assert (tmp_path / "own/classes.txt").read_text().split() == ["milk", "rice", "beans", "oats"]
 
     (tmp_path / "order.txt").write_text("beans\nmilk\nrice\n")
     command = ["build", captures, "--backgrounds", rooms, "--out", out]
