@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-POSE_IN_NAME = re.compile(r"el(-?\d+(?:\.\d+)?)_az(-?\d+(?:\.\d+)?)", re.IGNORECASE)
+ANGLE = r"-?\d+(?:\.\d+)?"
+POSE_IN_NAME = re.compile(rf"el({ANGLE})_az({ANGLE})", re.IGNORECASE)
 
 
 def posed_name(azimuth: float, elevation: float) -> str:

@@ -8,18 +8,18 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from gddne.runtime.cutout_names import ANGLE
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import read_text
 
 Pose = tuple[float | None, float | None]  # azimuth and elevation in degrees, where stated
 
-NUMBER = r"-?\d+(?:\.\d+)?"
 COLUMNS = ("file", "azimuth", "elevation")
 
 
 def tagged_angle(tag: str, name: str) -> float | None:
     """The 12.5 of `az012.5.jpg`, or the 15 of `mug_el15.mp4`."""
-    match = re.search(rf"(?<![^\W\d_]){tag}({NUMBER})", name, re.IGNORECASE)
+    match = re.search(rf"(?<![^\W\d_]){tag}({ANGLE})", name, re.IGNORECASE)
     return float(match[1]) if match else None
 
 
@@ -33,7 +33,7 @@ def poses_from_names(folder: Path, files: Sequence[Path], pattern: str) -> dict[
             "For shot_15_030.jpg, pass 'shot_{elevation}_{azimuth}'.",
         )
     pieces = [
-        rf"(?<![\d.])(?P<{piece[1:-1]}>{NUMBER})"
+        rf"(?<![\d.])(?P<{piece[1:-1]}>{ANGLE})"
         if re.fullmatch(r"\{.*\}", piece)
         else ("[^/]*?" if piece.startswith("*") else re.escape(piece))
         for piece in re.split(r"(\{.*?\}|\*+)", pattern)

@@ -11,13 +11,15 @@ import numpy as np
 from gddne.repro.capture.keying.boxes import resized
 from gddne.repro.capture.keying.matting import Cutout
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger, write_ledger
-from gddne.runtime.cutout_names import shadow_of, shot_of
+from gddne.runtime.cutout_names import POSE_IN_NAME, shadow_of, shot_of
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, entries
 from gddne.runtime.images import premultiply, read_image, unpremultiply, write_image
 
 ORIGIN = "."  # its entry in the ledger
-OUR_NAMES = re.compile(r"(el-?[\d.]+_az[\d.]+|unposed\d+_[\w-]*)(\.shadow\.png|\.shot\.jpg|\.png)")
+OUR_NAMES = re.compile(
+    rf"({POSE_IN_NAME.pattern}|unposed\d+_[\w-]*)(\.shadow\.png|\.shot\.jpg|\.png)"
+)
 
 
 class Origin(NamedTuple):

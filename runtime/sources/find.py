@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+from gddne.runtime.cutout_names import ANGLE
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import entries, natural_key
 from gddne.runtime.model.card import PRECISIONS, variant_path
@@ -15,7 +16,7 @@ from gddne.runtime.sources.classes import class_name
 from gddne.runtime.sources.cutouts import CutoutSource, find_cutouts
 from gddne.runtime.sources.source import Source
 
-PART_OF_A_CAPTURE = re.compile(r"el-?\d+(\.\d+)?|unposed", re.IGNORECASE)
+PART_OF_A_CAPTURE = re.compile(f"el{ANGLE}|unposed", re.IGNORECASE)
 REMEDY = "A source is a model, a folder of one class's cut-outs, or a folder of those."
 
 

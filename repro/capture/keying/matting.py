@@ -7,8 +7,9 @@ import numpy as np
 
 from gddne.repro.capture.keying.boxes import Box, resized, spread
 from gddne.repro.capture.keying.silhouette import SQUARE, Patch
+from gddne.runtime.transform import LUMA
 
-LUMA = np.array([[0.299], [0.587], [0.114]], np.float32)
+_LUMA = LUMA[:, None].astype(np.float32)
 FAINT_CONTRAST = 14.0  # levels; below it the silhouette says more about an edge than colour does
 
 
@@ -45,7 +46,7 @@ def _unmixed(
     """(4, N) straight RGBA from (3, N) colours. `prior` is the blurred silhouette, in 0..1."""
     # Cameras store colour at half the resolution of brightness, so brightness counts for more.
     gap = fore - back
-    axis = 0.3 * gap + 2.1 * LUMA * (gap * LUMA).sum(0)
+    axis = 0.3 * gap + 2.1 * _LUMA * (gap * _LUMA).sum(0)
     shape = np.clip((prior - 0.5) * max(1.6, zoom) + 0.5, 0, 1)
     alpha = ((colour - back) * axis).sum(0) + FAINT_CONTRAST**2 * shape
     alpha /= (gap * axis).sum(0) + FAINT_CONTRAST**2
