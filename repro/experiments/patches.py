@@ -97,7 +97,8 @@ def synthetic_patches(
         "rotation": (-10, 10),
         "shadows": 1,
     }
-    style = make_style("paste", size=(48, 48), scale=(0.55, 0.65), **plain, **blend)
+    # Twice a patch's size. Real patches are shrunk too, and C1 would tell a softer one by its blur.
+    style = make_style("paste", size=(96, 96), scale=(0.55, 0.65), **plain, **blend)
     scenes = Scenes(cutouts, count * len({path.name for path in cutouts}), settings, style)
     rng, found = np.random.default_rng(settings.seed) if augment else None, defaultdict(list)
     for scene in progress(scenes, "patches"):
