@@ -32,31 +32,29 @@ SETS = {
     "no-distractors": "models-180 --distractor-count 0",
     "no-occlusion": "models-180 --occlusion 0 --truncation 0",
     "no-light": "models-180 --exposure 0 --contrast 0 --colour 0 --gamma 0",
-    "no-shadows-or-edges": "models-180 --shadows 0 --edges soft",
-    "no-camera": "models-180 --blur 0 --noise 0 --jpeg 95",
+    "no-remix": "models-180 --remix 0",
+    "no-blending": "models-180 --shadows 0 --edges soft --blur 0 --noise 0 --jpeg 95",
 }
 
 
 def prepare(capture: Path, work: Path, iterations: int) -> None:
     """Cut-outs and a model, from all 30 views of each ring and from 6."""
     name, views = capture.name, work / capture.name / "views.h5"
-    if (work / "models-36" / f"{name}.onnx").exists():
-        return
-    measure(*REPRO, "capture", capture, "--out", views, "--cutouts", work / "cutouts-180" / name)
+    if not views.exists():
+        cutouts = work / "cutouts-180" / name
+        measure(*REPRO, "capture", capture, "--out", views, "--cutouts", cutouts)
     (work / "cutouts-36" / name).mkdir(parents=True, exist_ok=True)
     for path in (work / "cutouts-180" / name).rglob("*.png"):
         if not is_companion(path) and round(pose_of(path)[0]) % 60 == 0:
             for file in path.parent.glob(f"{path.stem}.*"):
                 shutil.copy(file, work / "cutouts-36" / name)
 
-    def model(keys: int) -> None:
+    for keys in (30, 6):
+        if (out := work / f"models-{6 * keys}" / f"{name}.onnx").exists():
+            continue
         run, options = work / name / f"run{keys}", ["--keys", keys, "--iterations", iterations]
         measure(*REPRO, "train", views, "--out", run, "--solver", "fast", *options)
-        out = work / f"models-{6 * keys}" / f"{name}.onnx"
         print(measure(*REPRO, "export", "--onnx", run, "--out", out).output.splitlines()[0])
-
-    model(30)
-    model(6)
 
 
 def split_real(real: Path, work: Path) -> None:
@@ -84,6 +82,7 @@ def score(name: str, seed: int, args: argparse.Namespace) -> str:
         if SETS[name]:
             out = work / "sets" / result.stem
             options = ["--backgrounds", args.backgrounds, "--count", args.count, "--seed", seed]
+            options += ["--distractors", args.distractors] if args.distractors else []
             measure(*RENDER, "scenes", *SETS[name].split(), *options, "--out", out, cwd=work)
             dataset = out / "annotations/instances_train.json", out / "images/train"
         reals = ["--real", args.real, work / "rest"]
@@ -100,10 +99,11 @@ def main() -> None:
     for name in ("captures", "backgrounds", "real", "work"):
         parser.add_argument(name, type=lambda path: Path(path).resolve())
     parser.add_argument("--judge", required=True)
+    parser.add_argument("--distractors", type=lambda path: Path(path).resolve())
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--count", type=int, default=3000)
-    parser.add_argument("--iterations", type=int, default=30)
+    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--iterations", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
     if not (args.work / "rest/instances.json").exists():

@@ -125,6 +125,13 @@ class Backdrops:
         self._kept.move_to_end(photo.path)
         return self._kept[photo.path]
 
+    def pick_bare(
+        self, deck: Deck, rng: random.Random, progress: float, otherwise: Backdrop
+    ) -> np.ndarray:
+        """The pixels of a photo that shows no product."""
+        backdrop = self.pick(deck, rng, progress)
+        return (otherwise if backdrop.photo.marks else backdrop).image
+
     def crop(self, backdrop: Backdrop, rng: random.Random) -> tuple[np.ndarray, int, int]:
         """A view of a scene-sized window, with its x and y."""
         (width, height), image = self.size_wh, backdrop.image

@@ -1,6 +1,7 @@
 """From a scene's number to its pixels and labels."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from gddne.runtime.scenes.layout import Layout
 from gddne.runtime.scenes.light import disguise, light
 from gddne.runtime.scenes.paint import paste, photograph, shadow_of
 from gddne.runtime.scenes.plan import Planner
+from gddne.runtime.scenes.remix import remix
 from gddne.runtime.sources.bank import Bank
 
 FIRST_REAL_ID = 2_000_000_000  # above any scene's, and within 32 bits
@@ -63,10 +65,19 @@ def compose(composer: Composer, studio: Studio, index: int) -> Scene:
     if deck := composer.decks.get("real" if real else split):
         backdrop = backdrops.pick(deck, rng, progress)
         window, left, top = backdrops.crop(backdrop, rng)
-        scene = window.copy()
         if backdrop.spots is not None:
             spots = backdrop.spots - (left, top)
             spots = spots[((spots >= 0) & (spots < style.size)).all(1)]
+        if (
+            style.remix
+            and spots is None
+            and not backdrop.photo.marks
+            and rng.random() < style.remix
+        ):
+            other = partial(backdrops.pick_bare, deck, rng, progress, backdrop)
+            scene = remix(other, style.size, rng)
+        else:
+            scene = window.copy()
     else:
         scene = blender.new_image("background", *style.size[::-1])
 

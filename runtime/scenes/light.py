@@ -1,5 +1,6 @@
 """One thing's colours in its scene. They may exceed its alpha until it is pasted."""
 
+import colorsys
 import random
 
 import cv2
@@ -28,7 +29,9 @@ def light(cut: Cut, style: Style, rng: random.Random) -> None:
         # so light that its shape is lost.
         gain = 2 ** (2 * style.exposure * max(0, 1 - level / 128) * rng.random())
         gain *= min(1, BRIGHTEST / (level * 2**style.exposure))
-    casts = [[gain * (1 + style.colour * rng.uniform(-1, 1))] for _ in range(3)]
+    warmth = rng.uniform(-1, 1)  # lamps differ mostly from blue to orange
+    tints = (0.7 * way * warmth + 0.3 * rng.uniform(-1, 1) for way in (1, 0, -1))
+    casts = [[gain * (1 + style.colour * tint)] for tint in tints]
     cut.on_black = cv2.transform(cut.on_black, colour_matrix(t) * casts)
 
 
@@ -38,7 +41,8 @@ def disguise(cut: Cut, colours: list[Colour], photo: np.ndarray | None, rng: ran
     These teach a detector that neither a colour nor a pasted edge makes an object.
     """
     t, (height, width) = cut.thing.t, cut.alpha.shape
-    colour = (rng.uniform(20, 255), rng.uniform(20, 255), rng.uniform(20, 255))
+    top, purity, hue = 255 * 2 ** rng.uniform(-3, 0), rng.random(), rng.random()
+    colour = colorsys.hsv_to_rgb(hue, purity**2, top)  # most real things are dull
     colour = rng.choice(colours) if colours and rng.random() < 0.5 else colour
     gains = [[each / SHAPE_GREY] for each in colour]
     if photo is not None and min(photo.shape[:2]) > max(height, width) and rng.random() < 0.5:

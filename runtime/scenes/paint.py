@@ -78,11 +78,14 @@ def _noise(height: int, width: int) -> np.ndarray:
     return (normal * NOISE_SIGMA + 128.5).clip(0, 255).astype(np.uint8)
 
 
+def bend(image: np.ndarray, gamma: float) -> None:
+    cv2.LUT(image, (_LEVELS**gamma * 255 + 0.5).astype(np.uint8), image)
+
+
 def photograph(scene: np.ndarray, style: Style, rng: random.Random) -> np.ndarray:
     """Gamma, blur and noise fall on objects and background alike, which ties them together."""
     if style.gamma and rng.random() < 0.5:
-        curve = _LEVELS ** math.exp(style.gamma * rng.uniform(-1, 1))
-        cv2.LUT(scene, (curve * 255 + 0.5).astype(np.uint8), scene)
+        bend(scene, math.exp(style.gamma * rng.uniform(-1, 1)))
     if (sigma := style.blur * rng.uniform(-0.3, 1)) > 0.35:
         taps = 2 * max(1, round(1.5 * sigma)) + 1
         scene = cv2.GaussianBlur(scene, (taps, taps), sigma)

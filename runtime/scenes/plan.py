@@ -13,7 +13,7 @@ from gddne.runtime.transform import COMBINATIONS, transforms_in_turn
 
 # Multiples of these spread evenly over 0..1, and independently of each other.
 CLASS_STEP, SOURCE_STEP, VIEW_STEP = (5**0.5 - 1) / 2, 3**0.5 - 1, 2**0.5 - 1
-MADE_SIZES = (0.35, 0.9)  # of a made distractor, over an object's
+DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are mostly small
 ON_REAL_PHOTOS = 1 / 3  # of the usual number of things, since such a photo has its own
 
 
@@ -46,6 +46,11 @@ class Thing(NamedTuple):
     made: bool = False
 
 
+def _nearness(rng: random.Random) -> float:
+    """A place in the range of scales. Its ends are rare, so a wide range costs little."""
+    return rng.triangular(0, 1, 0.4)
+
+
 @dataclass(frozen=True)
 class Planner:
     stock: Stock
@@ -72,15 +77,14 @@ class Planner:
             for span in (style.objects, style.distractor_count)
         )
         objects *= rng.random() >= style.empty
-        nearness = rng.random()  # objects with real sizes all stand at about this one distance
+        nearness = _nearness(rng)  # objects with real sizes all stand at about this one distance
         slots = range(index * style.objects[1], index * style.objects[1] + objects)
         things = [self._object(index, slot, nearness, rng) for slot in slots]
         shelves = [shelf for shelf in (self.stock.distractors, self.stock.shapes) if shelf]
         for _ in range(distractors if shelves else 0):
             shelf = rng.choice(shelves)
             sprite = shelf.first + rng.randrange(shelf.size)
-            pixels = self._pixels(rng.random())
-            pixels *= rng.uniform(*MADE_SIZES) if shelf == self.stock.shapes else 1
+            pixels = self._pixels(_nearness(rng)) * rng.uniform(*DISTRACTOR_SIZES)
             things.append(
                 Thing(sprite, None, pixels, self._t(rng), made=shelf == self.stock.shapes)
             )
@@ -104,7 +108,7 @@ class Planner:
         if stock.sizes:
             pixels = self._pixels(0.95 * nearness + 0.05 * rng.random()) * stock.sizes[category]
         else:
-            pixels = self._pixels(rng.random())
+            pixels = self._pixels(_nearness(rng))
         return Thing(shelf.first + view, category, pixels, t, paper_t)
 
     def _pixels(self, nearness: float) -> float:
@@ -124,5 +128,5 @@ class Planner:
             -stretch,
             rotation,
             brightness,
-            3 * style.colour * rng.uniform(-1, 1),
+            2 * style.colour * rng.uniform(-1, 1),
         ]

@@ -22,16 +22,19 @@ class Style(Settings):
         (640, 480), Several(click.IntRange(32, MAX_SIDE), "x", 2), "Width and height of a scene."
     )
     scale: tuple[float, float] = setting(
-        (0.12, 0.5),
+        (0.16, 0.52),
         Span(Number(0.01, 2)),
         "Size of an object, as a share of the scene's shorter side. Match it to your camera:"
         " no setting matters more.",
     )
     objects: tuple[int, int] = setting(
-        (10, 18), COUNTS, "Objects in a scene. One that finds no room is left out."
+        (12, 18), COUNTS, "Objects in a scene. One that finds no room is left out."
     )
-    distractor_count: tuple[int, int] = setting((6, 12), COUNTS, "Unlabelled things in a scene.")
+    distractor_count: tuple[int, int] = setting((12, 20), COUNTS, "Unlabelled things in a scene.")
     made_distractors: bool = setting(True, click.BOOL, "Also make distractors, needing no input.")
+    remix: float = setting(
+        0.8, SHARE, "Share of backgrounds made of four photos, turned and recoloured."
+    )
     empty: float = setting(0.02, SHARE, "Share of scenes that have no object.")
     class_weights: dict[str, float] | None = setting(
         None, PerName(Number(0, 1e6)), "How often each class appears; unnamed ones have 1."
@@ -46,7 +49,7 @@ class Style(Settings):
         None, Span(Number(-90, 90)), "Use only views from these camera heights, in degrees."
     )
     rotation: tuple[float, float] = setting(
-        (-35, 35), Span(Number(-180, 180)), "Rotation in the image plane, in degrees."
+        (-40, 40), Span(Number(-180, 180)), "Rotation in the image plane, in degrees."
     )
     stretch: float = setting(0.12, Number(0, 1), "Largest change of an object's aspect ratio.")
     mirror: bool = setting(False, click.BOOL, "Flip half the objects. It reverses print.")
@@ -65,9 +68,9 @@ class Style(Settings):
         Several(click.Choice(["hard", "soft", "feathered", "blurred"])),
         "Ways to blend an object's edge; each object gets one at random.",
     )
-    exposure: float = setting(0.7, Number(0, 4), "Largest change of an object's light, in stops.")
+    exposure: float = setting(0.5, Number(0, 4), "Largest change of an object's light, in stops.")
     colour: float = setting(
-        0.16, Number(0, 1), "Largest colour cast; saturation varies thrice that."
+        0.15, Number(0, 1), "Largest colour cast; saturation varies twice that."
     )
     contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
@@ -104,7 +107,7 @@ class Style(Settings):
 
 
 _PLAIN = {"made_distractors": False, "empty": 0, "stretch": 0, "jpeg": 92} | dict.fromkeys(
-    ("exposure", "contrast", "colour", "gamma", "shadows", "blur", "noise"), 0
+    ("remix", "exposure", "contrast", "colour", "gamma", "shadows", "blur", "noise"), 0
 )
 STYLES: dict[str, dict[str, Any]] = {
     "default": {},

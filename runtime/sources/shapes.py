@@ -1,4 +1,4 @@
-"""Distractors made from nothing: shaded grey solids, which a scene then colours or textures."""
+"""Distractors made from nothing: greyish solids of several parts, for a scene to colour."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,26 +12,16 @@ from gddne.runtime.sources.bank import Sprite, make_sprite
 SIDE = 112
 
 
-def _outline(rng: np.random.Generator) -> np.ndarray:
-    """One to four overlapping ellipses, boxes and polygons, sometimes with rods or a hole."""
+def _outline(first: bool, rng: np.random.Generator) -> np.ndarray:
+    """An ellipse, a ring or a box: the body, or a smaller part off its centre."""
     mask = np.zeros((SIDE, SIDE), np.uint8)
-    for part in range(rng.integers(1, 5)):
-        centre = SIDE * (0.5 + rng.uniform(-0.2, 0.2, 2) * (part > 0))
-        axes = SIDE * rng.uniform(0.1 if part else 0.25, 0.55 if part else 0.7, 2)
-        box, kind = (tuple(centre), tuple(axes), rng.uniform(0, 180)), rng.integers(3)
-        if kind == 0:
-            cv2.ellipse(mask, box, 255, -1, cv2.LINE_AA)
-        else:
-            scatter = centre + rng.uniform(-0.6, 0.6, (7, 2)) * axes.clip(max=SIDE * 0.45)
-            corners = cv2.boxPoints(box) if kind == 1 else scatter
-            cv2.fillConvexPoly(mask, cv2.convexHull(corners.astype(np.int32)), 255, cv2.LINE_AA)
-    if rng.random() < 0.35:  # tools and cables hide a stripe of an object, not a corner
-        mask *= np.uint8(rng.random() < 0.4)
-        for start, end in rng.integers(6, SIDE - 6, (rng.integers(2, 5), 2, 2)).tolist():
-            cv2.line(mask, start, end, 255, int(rng.integers(5, 16)), cv2.LINE_AA)
-    if rng.random() < 0.15:
-        where = rng.integers(SIDE // 3, 2 * SIDE // 3, 2).tolist()
-        cv2.circle(mask, where, int(rng.integers(4, 12)), 0, -1, cv2.LINE_AA)
+    centre = SIDE * (0.5 + rng.uniform(-0.25, 0.25, 2) * (not first))
+    least, most = ([0.12, 0.4], [0.6, 0.8]) if first else ([0.05, 0.15], [0.3, 0.5])
+    box = tuple(centre), tuple(SIDE * rng.uniform(least, most)), rng.uniform(0, 180)
+    if (kind := rng.random()) < 0.6:
+        cv2.ellipse(mask, box, 255, -1 if kind < 0.45 else int(rng.integers(3, 9)), cv2.LINE_AA)
+    else:
+        cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), 255, cv2.LINE_AA)
     return mask
 
 
@@ -42,7 +32,7 @@ def _surface(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     lumps = cv2.resize(rng.standard_normal((cells, cells), np.float32), mask.shape, interpolation=2)
     down, across = np.gradient(cv2.GaussianBlur(depth + lumps * rng.uniform(0, 1.2), (0, 0), 1.5))
     light = np.tanh(rng.uniform(1, 4) * (down * rng.uniform(0.2, 1) + across * rng.uniform(-1, 1)))
-    grey = (200 + light * rng.uniform(15, 55)).astype(np.uint8)
+    grey = (200 + light * rng.uniform(25, 110)).clip(max=255).astype(np.uint8)
     for _ in range(rng.integers(1, 6) if rng.random() < 0.4 else 0):
         start, end = rng.integers(0, SIDE, (2, 2)).tolist()
         ink = int(rng.integers(20, 256))
@@ -56,9 +46,16 @@ def _surface(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _shape(seed: int, index: int) -> Sprite | None:
     rng = np.random.default_rng([seed, index])
-    mask = _outline(rng)
-    grey = cv2.multiply(_surface(mask, rng), mask, scale=1 / 255)
-    return make_sprite(cv2.merge([grey, grey, grey, mask]))
+    solid = np.zeros((SIDE, SIDE, 4), np.uint8)
+    for part in range(rng.integers(1, 7)):
+        mask = _outline(part == 0, rng)
+        shade = cv2.blur(mask, (9, 9), anchor=(4, 6)) * np.float32(rng.uniform(0.2, 0.8) / 255)
+        solid[..., :3] = solid[..., :3] * (1 - shade[..., None])
+        tint = rng.uniform(0.1, 1.2) * rng.uniform(0.7, 1.3, 3) if rng.random() < 0.25 else [1] * 3
+        paint = cv2.transform(_surface(mask, rng), np.c_[[*tint, 0], [0, 0, 0, 255]])
+        cover = mask / np.float32(255)
+        solid = cv2.blendLinear(paint, solid, cover, 1 - cover)
+    return make_sprite(solid)
 
 
 class ShapeSource:
