@@ -12,15 +12,24 @@ from gddne.runtime.transform import colour_matrix
 
 Colour = tuple[float, float, float]
 SHAPE_GREY = 200
-BRIGHTEST = 265  # the most that an object's mean colour is raised to
+BRIGHTEST = 250  # the most that an object's mean colour is raised to
+
+
+def _harden(cut: Cut, stops: float, rng: random.Random) -> None:
+    """Harder light than the turntable's deepens all the shading, and the fine detail more."""
+    steeper, detail = 2 ** (stops * rng.uniform(-0.4, 0.8)), 2 ** (1.5 * stops * rng.random()) - 1
+    flat = cv2.transform(cut.alpha, np.array(cut.sprite.colour)[:, None] / 255)
+    shading = cv2.addWeighted(cut.on_black, 0.5, flat, -0.5, 128)  # level across the outline
+    side = max(3, int(max(cut.alpha.shape) * rng.uniform(0.02, 0.15))) | 1
+    broad = cv2.blur(shading, (side, side))
+    cv2.addWeighted(shading, steeper + detail - 1, broad, -detail, 128 * (2 - steeper), shading)
+    cv2.addWeighted(cut.on_black, 1, shading, 2, -256, cut.on_black)
 
 
 def light(cut: Cut, style: Style, rng: random.Random) -> None:
     t, level = cut.thing.t, max(*cut.sprite.colour, 1)
-    if style.contrast:  # harder light than the turntable's deepens the shading
-        steeper = 2 ** (style.contrast * rng.uniform(-0.4, 1))
-        flat = cv2.transform(cut.alpha, np.array(cut.sprite.colour)[:, None] / 255)
-        cv2.addWeighted(cut.on_black, steeper, flat, 1 - steeper, 0, cut.on_black)
+    if style.contrast:
+        _harden(cut, style.contrast, rng)
     if not (t[6] or t[7]):
         return
     gain = 1.0

@@ -29,9 +29,11 @@ def remix(
 def _turned(photo: np.ndarray, width: int, height: int, rng: random.Random) -> np.ndarray:
     x, y = (side * rng.uniform(0.4, 0.6) for side in photo.shape[1::-1])
     angle = rng.uniform(-180, 180) if rng.random() < 0.7 else 0
-    warp = cv2.getRotationMatrix2D((x, y), angle, rng.uniform(0.5, 0.75))
+    warp = cv2.getRotationMatrix2D((x, y), angle, rng.uniform(0.45, 0.7))
     warp[:, 2] += width / 2 - x, height / 2 - y
-    return cv2.warpAffine(photo, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    tile = cv2.warpAffine(photo, warp, (width, height), None, cv2.INTER_NEAREST, cv2.BORDER_REFLECT)
+    # If backgrounds were sharper than the pasted things, a detector would look for what is soft.
+    return cv2.GaussianBlur(tile, (3, 3), rng.uniform(0.5, 0.8), tile)
 
 
 def _recoloured(tile: np.ndarray, rng: random.Random) -> np.ndarray:

@@ -22,7 +22,7 @@ class Style(Settings):
         (640, 480), Several(click.IntRange(32, MAX_SIDE), "x", 2), "Width and height of a scene."
     )
     scale: tuple[float, float] = setting(
-        (0.16, 0.52),
+        (0.14, 0.52),
         Span(Number(0.01, 2)),
         "Size of an object, as a share of the scene's shorter side. Match it to your camera:"
         " no setting matters more.",
@@ -49,7 +49,7 @@ class Style(Settings):
         None, Span(Number(-90, 90)), "Use only views from these camera heights, in degrees."
     )
     rotation: tuple[float, float] = setting(
-        (-40, 40), Span(Number(-180, 180)), "Rotation in the image plane, in degrees."
+        (-35, 35), Span(Number(-180, 180)), "Rotation in the image plane, in degrees."
     )
     stretch: float = setting(0.12, Number(0, 1), "Largest change of an object's aspect ratio.")
     mirror: bool = setting(False, click.BOOL, "Flip half the objects. It reverses print.")
@@ -68,14 +68,14 @@ class Style(Settings):
         Several(click.Choice(["hard", "soft", "feathered", "blurred"])),
         "Ways to blend an object's edge; each object gets one at random.",
     )
-    exposure: float = setting(0.5, Number(0, 4), "Largest change of an object's light, in stops.")
+    exposure: float = setting(0.6, Number(0, 4), "Largest change of an object's light, in stops.")
     colour: float = setting(
         0.15, Number(0, 1), "Largest colour cast; saturation varies twice that."
     )
     contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
     shadows: float = setting(0.5, SHARE, "Share of things that cast a shadow.")
-    blur: float = setting(1.2, Number(0, 20), "Largest camera blur: a Gaussian's sigma, in pixels.")
+    blur: float = setting(1.4, Number(0, 20), "Largest camera blur: a Gaussian's sigma, in pixels.")
     noise: float = setting(6, Number(0, 64), "Largest sensor noise: its sigma, in grey levels.")
     jpeg: tuple[int, int] = setting((80, 95), Span(click.IntRange(1, 100)), "JPEG quality.")
     foreground: str = setting(
