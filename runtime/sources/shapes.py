@@ -30,9 +30,11 @@ def _surface(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     depth = np.sqrt(cv2.distanceTransform(mask, cv2.DIST_L2, 3))
     cells = int(rng.integers(3, 10))
     lumps = cv2.resize(rng.standard_normal((cells, cells), np.float32), mask.shape, interpolation=2)
-    down, across = np.gradient(cv2.GaussianBlur(depth + lumps * rng.uniform(0, 1.2), (0, 0), 1.5))
-    light = np.tanh(rng.uniform(1, 4) * (down * rng.uniform(0.2, 1) + across * rng.uniform(-1, 1)))
-    grey = (200 + light * rng.uniform(25, 110)).clip(max=255).astype(np.uint8)
+    height = cv2.GaussianBlur(depth + lumps * rng.uniform(0, 1.2), (9, 9), 1.5)
+    steep, down, across = rng.uniform(1, 4) / 2, rng.uniform(0.2, 1), rng.uniform(-1, 1)
+    lamp = steep * np.array([[0, -down, 0], [-across, 0, across], [0, down, 0]])
+    light = np.tanh(cv2.filter2D(height, -1, lamp))
+    grey = cv2.convertScaleAbs(light, alpha=rng.uniform(25, 110), beta=200)
     for _ in range(rng.integers(1, 6) if rng.random() < 0.4 else 0):
         start, end = rng.integers(0, SIDE, (2, 2)).tolist()
         ink = int(rng.integers(20, 256))
@@ -49,12 +51,15 @@ def _shape(seed: int, index: int) -> Sprite | None:
     solid = np.zeros((SIDE, SIDE, 4), np.uint8)
     for part in range(rng.integers(1, 7)):
         mask = _outline(part == 0, rng)
-        shade = cv2.blur(mask, (9, 9), anchor=(4, 6)) * np.float32(rng.uniform(0.2, 0.8) / 255)
-        solid[..., :3] = solid[..., :3] * (1 - shade[..., None])
+        shade = cv2.convertScaleAbs(
+            cv2.blur(mask, (9, 9), anchor=(4, 6)), alpha=rng.uniform(0.2, 0.8)
+        )
         tint = rng.uniform(0.1, 1.2) * rng.uniform(0.7, 1.3, 3) if rng.random() < 0.25 else [1] * 3
-        paint = cv2.transform(_surface(mask, rng), np.c_[[*tint, 0], [0, 0, 0, 255]])
-        cover = mask / np.float32(255)
-        solid = cv2.blendLinear(paint, solid, cover, 1 - cover)
+        grey = cv2.multiply(_surface(mask, rng), mask, scale=1 / 255)
+        paint = [cv2.min(cv2.convertScaleAbs(grey, alpha=gain), mask) for gain in tint]
+        lit = cv2.multiply(~shade, ~mask, scale=1 / 255)
+        behind = cv2.multiply(solid, cv2.merge([lit, lit, lit, ~mask]), scale=1 / 255)
+        solid = cv2.add(behind, cv2.merge([*paint, mask]))
     return make_sprite(solid)
 
 
