@@ -16,7 +16,7 @@ NO_GPU_WHEEL = (
     ' and (sys_platform != "win32" or platform_machine != "AMD64")'
 )
 TRAIN = [
-    "av>=14.1",
+    "av>=19",
     "h5py>=3.10",
     "matplotlib>=3.8",
     "onnx>=1.16",

@@ -98,14 +98,14 @@ class _Thinned:
 def _stream(path: Path) -> Iterator[tuple[av.VideoStream, Iterator[av.VideoFrame]]]:
     remedy = "Copy it from the camera again, or film it again."
     try:
-        with av.open(str(path.absolute()), metadata_errors="replace") as container:
+        with av.open(str(path.absolute())) as container:
             if not container.streams.video or not container.streams.video[0].codec_context:
                 raise GddneError(path, "it holds no video", remedy)
             stream = container.streams.video[0]
-            if stream.width * stream.height > MAX_FRAME_PIXELS:
+            if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
                 raise GddneError(path, "its frames are larger than 8K", "Film at 4K or 1080p.")
             _check_length(path, (container.duration or 0) / av.time_base)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             yield stream, container.decode(stream)
     except av.FFmpegError as error:
         raise GddneError(path, f"it is not a readable video ({error.strerror})", remedy) from None

@@ -155,7 +155,7 @@ def test_other_readers_load_it(dataset):
     )
     load, voc = supervision.DetectionDataset, dataset / "VOC"
     for loaded, count in (
-        (load.from_coco(images, str(path), force_masks=True), total),
+        (load.from_coco(images, str(path), force_masks=True, mask_rasterizer="pycocotools"), total),
         (load.from_yolo(images, str(dataset / "labels/train"), str(dataset / "data.yaml")), total),
         (load.from_pascal_voc(str(voc / "JPEGImages"), str(voc / "Annotations")), everything),
     ):

@@ -67,7 +67,7 @@ def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), rotation=
     before, after = (SIDE - side) // 2, (SIDE - side + 1) // 2
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 30, {"crf": "16", "preset": "veryfast"})
-        stream.width = stream.height = SIDE
+        stream.codec_context.width = stream.codec_context.height = SIDE
         for number in kept:
             photo = photograph(product, azimuths[number], elevation, side)
             photo = cv2.copyMakeBorder(photo, before, after, before, after, cv2.BORDER_REPLICATE)

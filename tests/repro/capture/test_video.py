@@ -32,6 +32,13 @@ def misses(captured, truth):
     return abs(wrapped(miss - miss[0]))
 
 
+def test_a_tag_that_is_not_utf_8_is_no_obstacle(tmp_path):
+    clip = tmp_path / "el10.mp4"
+    film(clip, np.arange(10))
+    clip.write_bytes(clip.read_bytes().replace(b"Lavf", b"L\xe9\xff\xfe"))
+    assert len(video.survey(clip).seconds) == 10
+
+
 def test_clips_come_into_one_phase_direction_and_scale(tmp_path):
     uneven = {*range(20, 34, 2), 41}
     truth = {
