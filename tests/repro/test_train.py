@@ -1,5 +1,6 @@
 import json
 import shutil
+from importlib.resources import files
 
 import h5py
 import numpy as np
@@ -102,7 +103,7 @@ def test_a_folder_of_someone_elses_is_left_alone(tmp_path, views_file, paper_mod
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        (["--solver", "paper"], "--pixels"),
+        (["--solver", files("gddne.prototxt") / "paper_solver.prototxt"], "--pixels"),
         (["--solver", "missing.prototxt"], "missing.prototxt"),
         (["--minutes", "nan"], "--minutes"),
         (["--minutes", 1, "--iterations", 1], "--iterations"),
