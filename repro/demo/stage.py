@@ -30,8 +30,8 @@ def demo(out: Path, device: str = "auto") -> Path:
     recipe = Recipe(
         SceneSettings(device=device, backgrounds=backgrounds),
         train=TrainSettings(iterations=20, device=device),
-        # Fewer and larger things than the default, so that the preview is easy to read.
-        style=Style(objects=(3, 6), distractor_count=(1, 3), scale=(0.28, 0.52), blur=0.6),
+        # Fewer and larger things than the default, on whole photos, for a preview that reads well.
+        style=Style(objects=(3, 6), distractor_count=(1, 3), scale=(0.28, 0.52), blur=0.6, remix=0),
         job=Job(count=200),
     )
     return build(footage, out, recipe)
