@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from gddne.repro.capture.layout import VIDEO_SUFFIXES, capture_folders
+from gddne.repro.capture.footage.folders import VIDEO_SUFFIXES, capture_folders
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.train.settings import TrainSettings

@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.boxes import Box, reduced
-from gddne.repro.capture.keying.matting import Cutout
-from gddne.repro.capture.layout import Ring
-from gddne.repro.capture.shots import Shot
+from gddne.repro.capture.boxes import Box, reduced
+from gddne.repro.capture.footage.folders import Ring
+from gddne.repro.capture.footage.shots import Shot
+from gddne.repro.capture.matting.cutout import Cutout
 from gddne.runtime.files import atomic
 from gddne.runtime.images import premultiply
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gddne.repro.capture.keying.keyer import Keyer, learn_colours
-from gddne.repro.capture.keying.scenery import Kind, Scenery, estimate_blank, find_scenery
+from gddne.repro.capture.footage.shots import Shoot, evenly, read_blank
+from gddne.repro.capture.matting.keyer import Keyer, learn_colours
+from gddne.repro.capture.matting.scenery import Kind, Scenery, estimate_blank, find_scenery
 from gddne.repro.capture.settings import CaptureSettings
-from gddne.repro.capture.shots import Shoot, evenly, read_blank
 from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError

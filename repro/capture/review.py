@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from gddne.repro.capture.boxes import Box, resized
 from gddne.repro.capture.frames import Frame, KeyedRing
-from gddne.repro.capture.framing import in_one_window, sweep_of
-from gddne.repro.capture.keying.boxes import Box, resized
-from gddne.repro.capture.keying.scenery import Kind, Scenery
+from gddne.repro.capture.matting.scenery import Kind, Scenery
+from gddne.repro.capture.rig.framing import in_one_window, sweep_of
 from gddne.runtime.errors import GddneError
 
 MOST_DOUBTFUL = 1 / 3

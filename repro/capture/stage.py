@@ -9,8 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gddne.repro.capture.align import RingViews, align_rings, check_period
-from gddne.repro.capture.cutouts import (
+from gddne.repro.capture.footage.folders import SHEET_SUFFIX, Ring, own_mattes, read_layout
+from gddne.repro.capture.footage.shots import Shoot, Shot, check_files, open_ring
+from gddne.repro.capture.frames import Frame, KeyedRing, store_frame
+from gddne.repro.capture.lessons import learn_sets
+from gddne.repro.capture.matting.keyer import Keyer, as_given
+from gddne.repro.capture.outputs.cutouts import (
     Origin,
     check_cutout_folder,
     publish,
@@ -18,17 +22,13 @@ from gddne.repro.capture.cutouts import (
     stage_cutout,
     unposed_name,
 )
-from gddne.repro.capture.frames import Frame, KeyedRing, store_frame
-from gddne.repro.capture.framing import Window, frame_rings
-from gddne.repro.capture.keying.keyer import Keyer, as_given
-from gddne.repro.capture.layout import SHEET_SUFFIX, Ring, own_mattes, read_layout
-from gddne.repro.capture.lessons import learn_sets
-from gddne.repro.capture.mattes import MatteFolder
-from gddne.repro.capture.order import check_is_turn
+from gddne.repro.capture.outputs.mattes import MatteFolder
+from gddne.repro.capture.outputs.sheet import write_sheet
 from gddne.repro.capture.review import check_keying, review
+from gddne.repro.capture.rig.align import RingViews, align_rings, check_period
+from gddne.repro.capture.rig.framing import Window, frame_rings
+from gddne.repro.capture.rig.order import check_is_turn
 from gddne.repro.capture.settings import CaptureSettings
-from gddne.repro.capture.sheet import write_sheet
-from gddne.repro.capture.shots import Shoot, Shot, check_files, open_ring
 from gddne.repro.capture.views import Views, write_views
 from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import progress, say

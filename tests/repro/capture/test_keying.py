@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from repro.capture.filming import BLACK, BLUE, BOX, CAN, GREEN, WHITE, iou, over, still, whole_matte
 
-from gddne.repro.capture.keying.graphcut import cheapest_cut
-from gddne.repro.capture.keying.keyer import Keyer, learn_colours
-from gddne.repro.capture.keying.scenery import Kind, estimate_blank, find_scenery
+from gddne.repro.capture.matting.graphcut import cheapest_cut
+from gddne.repro.capture.matting.keyer import Keyer, learn_colours
+from gddne.repro.capture.matting.scenery import Kind, estimate_blank, find_scenery
 from gddne.repro.demo.studio import shoot
 
 AZIMUTHS = range(10, 360, 45)

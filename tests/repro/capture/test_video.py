@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from repro.capture.filming import BOX, CAN, film, still, turning, wrapped
 
-from gddne.repro.capture import video
+from gddne.repro.capture.footage import video
+from gddne.repro.capture.footage.timing import find_turn
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
-from gddne.repro.capture.turn import find_turn
 from gddne.repro.capture.views import read_views
 from gddne.repro.demo.studio import Product
 from gddne.runtime.errors import GddneError

@@ -6,8 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.boxes import Box, resized
-from gddne.repro.capture.video import Survey
+from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.footage.video import Survey
 from gddne.runtime.errors import GddneError
 
 LEAST_MOTION = 3.0  # levels by which some pixels must swing

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gddne.repro.capture.keying.matting import Cutout
+from gddne.repro.capture.footage.shots import Shot
 from gddne.repro.capture.ledger import MATTE_LEDGER, read_ledger, write_ledger
-from gddne.repro.capture.shots import Shot
+from gddne.repro.capture.matting.cutout import Cutout
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, find_files, fingerprint, write_file
 from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_image

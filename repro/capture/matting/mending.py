@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.boxes import Box
-from gddne.repro.capture.keying.graphcut import SQUARE
-from gddne.repro.capture.keying.silhouette import Patch
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.matting.graphcut import SQUARE
+from gddne.repro.capture.matting.silhouette import Patch
 
 BLACK = 45  # levels; a darker backdrop cannot be told from black paint
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gddne.repro.capture import video
-from gddne.repro.capture.keying.boxes import reduced
-from gddne.repro.capture.layout import VIDEO_SUFFIXES, Ring
+from gddne.repro.capture.boxes import reduced
+from gddne.repro.capture.footage import video
+from gddne.repro.capture.footage.folders import VIDEO_SUFFIXES, Ring
+from gddne.repro.capture.footage.timing import find_turn
 from gddne.repro.capture.settings import CaptureSettings, for_ring
-from gddne.repro.capture.turn import find_turn
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import image_size_wh, read_image

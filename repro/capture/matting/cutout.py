@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.boxes import Box, resized, spread
-from gddne.repro.capture.keying.silhouette import SQUARE, Patch
+from gddne.repro.capture.boxes import Box, resized, spread
+from gddne.repro.capture.matting.silhouette import SQUARE, Patch
 from gddne.runtime.transform import LUMA
 
 _LUMA = LUMA[:, None].astype(np.float32)

@@ -7,8 +7,8 @@ from functools import reduce
 import cv2
 import numpy as np
 
+from gddne.repro.capture.boxes import Box, resized
 from gddne.repro.capture.frames import Frame, KeyedRing
-from gddne.repro.capture.keying.boxes import Box, resized
 from gddne.repro.capture.settings import for_ring
 
 MARGIN = 0.015  # of the side, so that soft edges are whole

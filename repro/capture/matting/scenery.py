@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from gddne.repro.capture.keying.backdrop import fit_backdrop
-from gddne.repro.capture.keying.boxes import Box, reduced
-from gddne.repro.capture.keying.graphcut import SQUARE
-from gddne.repro.capture.keying.silhouette import Patch, candidates
+from gddne.repro.capture.boxes import Box, reduced
+from gddne.repro.capture.matting.backdrop import fit_backdrop
+from gddne.repro.capture.matting.graphcut import SQUARE
+from gddne.repro.capture.matting.silhouette import Patch, candidates
 
 SEARCH_SIDE, BLANK_SIDE = 256, 640
 FEWEST_PHOTOS = 6

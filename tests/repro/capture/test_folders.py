@@ -1,6 +1,6 @@
 import pytest
 
-from gddne.repro.capture.layout import capture_folders, read_layout
+from gddne.repro.capture.footage.folders import capture_folders, read_layout
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.runtime.errors import GddneError
 

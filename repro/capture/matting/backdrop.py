@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.boxes import Box, resized
+from gddne.repro.capture.boxes import Box, resized
 
 NAMED = {
     "white": (225, 225, 225),

@@ -8,12 +8,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.backdrop import backdrop_colour, fit_backdrop
-from gddne.repro.capture.keying.boxes import Box, resized
-from gddne.repro.capture.keying.colours import ColourModel, first_guess
-from gddne.repro.capture.keying.matting import Cutout, assemble, cast_shadow, cleared, soft_edge
-from gddne.repro.capture.keying.mending import BLACK, mended
-from gddne.repro.capture.keying.silhouette import SQUARE, Patch, candidates, the_object
+from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.matting.backdrop import backdrop_colour, fit_backdrop
+from gddne.repro.capture.matting.colours import ColourModel, first_guess
+from gddne.repro.capture.matting.cutout import Cutout, assemble, cast_shadow, cleared, soft_edge
+from gddne.repro.capture.matting.mending import BLACK, mended
+from gddne.repro.capture.matting.silhouette import SQUARE, Patch, candidates, the_object
 
 SEARCH_SIDE = 160  # of the whole frame, when looking for the object
 WORKING_SIDE = 256  # of the object's box, when cutting it out

@@ -11,10 +11,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.boxes import resized
-from gddne.repro.capture.layout import Ring
+from gddne.repro.capture.boxes import resized
+from gddne.repro.capture.footage.folders import Ring
+from gddne.repro.capture.footage.timing import GIVE_PERIOD
 from gddne.repro.capture.settings import CaptureSettings, for_ring
-from gddne.repro.capture.turn import GIVE_PERIOD
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 

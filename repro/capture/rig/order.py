@@ -5,7 +5,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from gddne.repro.capture.frames import KeyedRing
-from gddne.repro.capture.framing import in_one_window
+from gddne.repro.capture.rig.framing import in_one_window
 from gddne.runtime.errors import GddneError
 
 FEWEST_TO_JUDGE = 10

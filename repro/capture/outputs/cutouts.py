@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gddne.repro.capture.keying.boxes import resized
-from gddne.repro.capture.keying.matting import Cutout
+from gddne.repro.capture.boxes import resized
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger, write_ledger
+from gddne.repro.capture.matting.cutout import Cutout
 from gddne.runtime.cutout_names import POSE_IN_NAME, shadow_of, shot_of
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, entries

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from gddne.repro.capture.footage.shots import evenly
 from gddne.repro.capture.frames import Frame, KeyedRing
-from gddne.repro.capture.framing import Window, sweep_of
-from gddne.repro.capture.shots import evenly
+from gddne.repro.capture.rig.framing import Window, sweep_of
 from gddne.runtime.images import write_image
 
 TILE, CAPTION, HEADING, COLUMNS = 128, 28, 26, 12

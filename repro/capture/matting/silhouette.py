@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.repro.capture.keying.backdrop import Backdrop
-from gddne.repro.capture.keying.boxes import Box, reduced, spread
-from gddne.repro.capture.keying.colours import OPPONENT, ColourModel, Difference, first_guess
-from gddne.repro.capture.keying.graphcut import SQUARE, cheapest_cut
+from gddne.repro.capture.boxes import Box, reduced, spread
+from gddne.repro.capture.matting.backdrop import Backdrop
+from gddne.repro.capture.matting.colours import OPPONENT, ColourModel, Difference, first_guess
+from gddne.repro.capture.matting.graphcut import SQUARE, cheapest_cut
 
 OUTLINE_COST = 8.0  # of one pixel of outline where the picture shows no edge, in log-odds
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))

@@ -4,7 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from gddne.repro.capture.angles import Pose, poses_from_names, poses_from_table, tagged_angle
+from gddne.repro.capture.footage.angles import (
+    Pose,
+    poses_from_names,
+    poses_from_table,
+    tagged_angle,
+)
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, MATTE_LEDGER
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.runtime.cutout_names import is_companion

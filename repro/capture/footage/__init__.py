@@ -1,0 +1,1 @@
+"""Reading what the user brought: folders, stills and videos."""

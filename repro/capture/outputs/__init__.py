@@ -1,0 +1,1 @@
+"""What a capture writes beside its views."""

@@ -1,0 +1,1 @@
+"""Where the camera stood: the order, scale and phase of the rings."""
