@@ -17,7 +17,10 @@ from gddne.runtime.errors import GddneError
 SYSTEM_NAMES = frozenset(
     {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "lost+found"}
 )
-UNCOMPRESSED = frozenset({".csv", ".yaml", ".txt", ".json", ".xml", ".bmp", ".tif", ".tiff", ".h5"})
+UNCOMPRESSED = frozenset(
+    {".csv", ".yaml", ".yml", ".txt", ".json", ".xml", ".h5"}
+    | {".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".pnm"}
+)
 natural_key = natsort_keygen(key=lambda path: (str(path).casefold(), str(path)), alg=ns.INT)
 
 

@@ -1,20 +1,23 @@
-"""Image files to and from arrays. Arrays are uint8, and RGB or straight-alpha RGBA."""
+"""Image files to and from arrays. Arrays are uint8 sRGB, with or without straight alpha."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import write_file
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".bmp"}
+    | {".ppm", ".pgm", ".pbm", ".pnm"}
 )
 MAX_PIXELS = 210_000_000  # the largest phone sensors have 200 million
 
@@ -38,6 +41,12 @@ def opened(path: Path) -> Iterator[Image.Image]:
         ) from None
 
 
+def orientation_of(path: Path) -> int:
+    """The EXIF tag by which `read_image` turns it upright; 1 leaves it as it is stored."""
+    with opened(path) as image:
+        return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+
+
 def image_size_wh(path: Path) -> tuple[int, int]:
     """The size that `read_image` would give, from the header alone."""
     with opened(path) as image:
@@ -47,7 +56,7 @@ def image_size_wh(path: Path) -> tuple[int, int]:
 
 
 def read_image(path: Path, alpha: bool = False, least_side: int | None = None) -> np.ndarray:
-    """The upright picture as RGB, or as RGBA if `alpha` is asked for and the file has it.
+    """The picture as a viewer shows it: RGB, or RGBA if `alpha` is asked for and the file has it.
 
     With `least_side`, a large JPEG may be decoded at a fraction of its size, which is faster.
     """
@@ -55,10 +64,57 @@ def read_image(path: Path, alpha: bool = False, least_side: int | None = None) -
         if least_side:
             image.draft(None, (least_side, least_side))
         ImageOps.exif_transpose(image, in_place=True)
+        profile = image.info.get("icc_profile")
         if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         mode = "RGBA" if alpha and image.has_transparency_data else "RGB"
+        stored = (
+            "CMYK" if image.mode == "CMYK" else Image.getmodebase(image.mode).replace("P", "RGB")
+        )
+        if profile and (transform := _to_srgb(profile, stored)):
+            shown = transform.apply(image.convert(stored))
+            if mode == "RGBA":
+                shown.putalpha(image.convert(mode).getchannel("A"))
+            image = shown
         return np.array(image if image.mode == mode else image.convert(mode))
+
+
+@lru_cache(16)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None for a profile that changes nothing, and for a damaged one, which viewers ignore too."""
+    try:
+        # Without its one-pixel cache, threads may share a transform.
+        target, flags = ImageCms.createProfile("sRGB"), ImageCms.Flags.NOCACHE
+        transform = ImageCms.buildTransform(io.BytesIO(profile), target, mode, "RGB", flags=flags)
+    except ImageCms.PyCMSError:
+        return None
+    colours = np.indices((6, 6, 6), np.uint8).T.reshape(1, -1, 3) * np.uint8(51)
+    swatch = Image.fromarray(colours).convert(mode)
+    change = cv2.absdiff(np.asarray(transform.apply(swatch)), np.asarray(swatch.convert("RGB")))
+    return transform if change.max() > 1 else None
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """An upright mask as uint8, 255 on the object, however a labelling tool or an editor saved it.
+
+    Soft edges are kept in greys and in transparency. In a map of labels, all but 0 is the object.
+    """
+    with opened(path) as image:
+        lossy = image.format == "JPEG"
+        ImageOps.exif_transpose(image, in_place=True)
+        stored, rgba = np.asarray(image), np.asarray(image.convert("RGBA"))
+    if rgba[..., 3].min() < 128:  # the object, with the rest erased
+        return rgba[..., 3].copy()
+    is_grey = not np.ptp(rgba[..., :3], axis=2).any()
+    if image.mode == "P" and rgba[..., :3].any(2).all():  # no entry is black, so index 0 is bare
+        return (stored > 0) * np.uint8(255)
+    levels = stored if image.mode[0] in "IF" else rgba[..., :3].max(2)
+    peak = levels.max()
+    if lossy:
+        return (levels > peak / 2) * np.uint8(255)
+    if not is_grey or peak < 128 or not ((levels > 0) & (levels < peak)).any():
+        return (levels > 0) * np.uint8(255)
+    return (levels >> 8 if peak > 255 else levels).astype(np.uint8)
 
 
 def encode_image(image: np.ndarray, suffix: str, quality: int = 92) -> bytes:
