@@ -111,7 +111,7 @@ def _filmed(folder: Path, ring: Ring, index: int, settings: CaptureSettings) -> 
     )
     stem = path.relative_to(folder).with_suffix("").as_posix()
     shots = (
-        Shot(f"{stem}/frame{number:05d}.jpg", float(azimuth), partial(video.picture, frame), path)
+        Shot(f"{stem}/frame{number:05d}.jpg", float(azimuth), frame.picture, path)
         for frame, number, azimuth in zip(video.frames(path, numbers.tolist()), numbers, azimuths)
     )
     during = [photo for n, photo in clip.samples.items() if numbers[0] <= n <= numbers[-1]]

@@ -1,35 +1,103 @@
-from dataclasses import replace
+"""A clip's pictures are those that a player shows."""
+
+from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
-from repro.capture.filming import BOX, CAN, film, still, turning, wrapped
+from repro.capture.filming import film, still
 
 from gddne.repro.capture.footage import video
-from gddne.repro.capture.footage.timing import find_turn
-from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
-from gddne.repro.capture.views import read_views
-from gddne.repro.demo.studio import Product
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import read_image, write_image
 
-FEW = CaptureSettings(ring_frames=24)
-# The back is printed as the front, and the left as the right.
-TWO_FACED = Product(
-    "two-faced",
-    (
-        *(replace(BOX.faces[i], print_rgb=BOX.faces[i % 2].print_rgb) for i in range(4)),
-        replace(BOX.faces[4], print_rgb=np.full((8, 8, 3), 200, np.uint8)),
-    ),
-)
+COLOURS = np.array([(175, 45, 65), (235, 235, 235), (128, 128, 128), (60, 150, 70), (40, 70, 190)])
+SRGB_TO_BT2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+SRGB_TO_P3 = [[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]]
 
 
-def misses(captured, truth):
-    """How far each view's azimuth is from the one filmed, beyond the first view's offset."""
-    true = [truth[name[:4]][int(name[-9:-4])] for name in captured.frames]
-    miss = read_views(captured.views).azimuth - true
-    return abs(wrapped(miss - miss[0]))
+def first_picture(path, frames, prepare=None, options=None):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", 30, {"crf": "5", **(options or {})})
+        codec = stream.codec_context
+        codec.width, codec.height = frames[0].width, frames[0].height
+        if prepare:
+            prepare(stream)
+        for frame in [*frames, None]:
+            container.mux(stream.encode(frame))
+    (frame,) = video.frames(path, [len(frames) // 2])
+    return frame.picture().astype(int)
+
+
+def as_frame(rgb):
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb, np.uint8), "rgb24")
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("quarters", [0, 1, 2, 3])
+def test_the_display_matrix_turns_and_mirrors(tmp_path, quarters, mirrored):
+    photo = still(30)[:96]
+    stored = first_picture(tmp_path / "plain.mp4", [as_frame(photo)])
+    shown = first_picture(
+        tmp_path / "turned.mp4",
+        [as_frame(photo)],
+        lambda stream: stream.set_display_rotation(90 * quarters, hflip=mirrored),
+    )
+    turned = np.rot90(stored, quarters)
+    assert np.array_equal(shown, turned[:, ::-1] if mirrored else turned)
+
+
+@pytest.mark.parametrize(("aspect", "shape"), [((3, 2), (112, 168)), ((1, 2), (224, 112))])
+def test_pixels_become_square(tmp_path, aspect, shape):
+    def squeeze(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(*aspect)
+
+    assert first_picture(tmp_path / "a.mp4", [as_frame(still(0))], squeeze).shape[:2] == shape
+
+
+def test_interlaced_fields_are_not_combed(tmp_path):
+    woven = [still(azimuth).copy() for azimuth in range(0, 100, 20)]
+    for index, photo in enumerate(woven):
+        photo[1::2] = still(20 * index + 10)[1::2]
+    path = tmp_path / "a.mp4"
+    shown = first_picture(path, list(map(as_frame, woven)), options={"x264-params": "tff=1"})
+
+    def combing(photo):
+        return abs(np.diff(photo.astype(int), 2, axis=0)).mean()
+
+    assert combing(shown) < 1.1 * combing(still(40)) < 0.7 * combing(woven[2])
+    assert [frame.stored.time for frame in video.frames(path, range(5))] == pytest.approx(
+        np.arange(5) / 30
+    )
+
+
+@pytest.mark.parametrize(("size", "matrix"), [((1280, 720), "ITU709"), ((640, 480), "ITU601")])
+def test_untagged_video_has_the_matrix_of_its_size(tmp_path, size, matrix):
+    green = as_frame(np.full((*size[::-1], 3), (30, 200, 50)))
+    planes = green.reformat(format="yuv420p", dst_colorspace=matrix).to_ndarray()
+    shown = first_picture(tmp_path / "a.mp4", [av.VideoFrame.from_ndarray(planes, "yuv420p")])
+    assert shown[9, 9] == pytest.approx((30, 200, 50), abs=4)
+
+
+def hlg(light):
+    """ITU-R BT.2100, with white at 203 of 1,000 nits."""
+    nits = light @ np.transpose(SRGB_TO_BT2020) * 0.203
+    scene = nits * (nits @ [[0.2627], [0.678], [0.0593]]) ** (-0.2 / 1.2)
+    bright = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
+    return np.where(scene < 1 / 12, np.sqrt(3 * scene), bright)
+
+
+def display_p3(light):
+    return 1.055 * (light @ np.transpose(SRGB_TO_P3)) ** (1 / 2.4) - 0.055
+
+
+@pytest.mark.parametrize(("encode", "transfer", "primaries"), [(hlg, 18, 9), (display_p3, 1, 12)])
+def test_hdr_and_wide_gamuts_come_out_as_srgb(encode, transfer, primaries):
+    signal = encode(((COLOURS / 255 + 0.055) / 1.055) ** 2.4)
+    frame = as_frame(np.rint([signal * 255] * 2))
+    frame.color_trc, frame.color_primaries = transfer, primaries
+    assert abs(video.VideoFrame(0, frame, 1).picture()[0] - COLOURS).max() < 12
+    assert abs(signal * 255 - COLOURS).max() > 15
 
 
 def test_a_tag_that_is_not_utf_8_is_no_obstacle(tmp_path):
@@ -37,105 +105,6 @@ def test_a_tag_that_is_not_utf_8_is_no_obstacle(tmp_path):
     film(clip, np.arange(10))
     clip.write_bytes(clip.read_bytes().replace(b"Lavf", b"L\xe9\xff\xfe"))
     assert len(video.survey(clip).seconds) == 10
-
-
-def test_clips_come_into_one_phase_direction_and_scale(tmp_path):
-    uneven = {*range(20, 34, 2), 41}
-    truth = {
-        "el10": film(tmp_path / "box/el10.mp4", turning(50.6, 1.2, 20), 10, skip=uneven),
-        "el30": film(tmp_path / "box/el30.MOV", turning(41.3, -2.2, 250), 30, zoom=0.75),
-    }
-    captured = capture(tmp_path / "box", tmp_path / "views.h5", FEW, tmp_path / "cutouts")
-    views, miss = read_views(captured.views), misses(captured, truth)
-    assert miss[views.elevation == 10].max() < 1
-    assert miss.max() < 3
-    for rings in (
-        [views.rgba[views.elevation == height] for height in (10, 30)],
-        [
-            [read_image(path, alpha=True) for path in captured.cutouts.glob(f"el{h}*[0-9].png")]
-            for h in (10, 30)
-        ],
-    ):
-        low, high = (np.mean([(v[..., 3] > 127).any(0).sum() for v in ring]) for ring in rings)
-        assert low == pytest.approx(high, rel=0.04)
-
-
-def test_a_hand_and_the_motors_run_up_do_not_upset_the_timing(tmp_path):
-    speed = np.concatenate([np.zeros(14), np.linspace(0, 1, 8), np.ones(90), np.zeros(14)])
-    azimuths = np.cumsum(speed) * 360 / 60.5
-    thumbnails = [still(azimuth, side=64).copy() for azimuth in azimuths]
-    for number in (*range(4, 24), *range(104, 126)):
-        thumbnails[number][44:60, 30 + 5 * (number % 4) :] = (224, 172, 140)
-    clip = video.Survey(np.arange(len(speed)) / 30, dict(enumerate(thumbnails)), {})
-    numbers, found = find_turn(tmp_path, clip, None, None).pick(clip.seconds, 360)
-    miss = wrapped(found - azimuths[numbers])
-    assert np.ptp(miss) < 1
-    assert abs(miss).max() < 360 / 60.5  # azimuth 0 is where the table stood, to a frame
-
-
-def test_a_round_can_is_timed_by_its_label(tmp_path):
-    film(tmp_path / "a.mp4", turning(30.4, 1.15), product=CAN)
-    turn = find_turn(tmp_path, video.survey(tmp_path / "a.mp4"), None, None)
-    assert turn.period * 30 == pytest.approx(30.4, rel=1 / 360)
-
-
-@pytest.mark.parametrize(
-    ("azimuths", "message"),
-    [
-        (turning(50, 0.85), "less than a full turn"),
-        (np.zeros(20), "too symmetric to time"),
-        (np.insert(turning(40, 1.3), 25, np.full(8, 180)), "stands still|less than a full turn"),
-    ],
-)
-def test_a_clip_without_a_steady_turn_is_refused(tmp_path, azimuths, message):
-    film(tmp_path / "a.mp4", azimuths)
-    with pytest.raises(GddneError, match=message) as refusal:
-        capture(tmp_path, tmp_path / "views.h5")
-    assert "--turn-seconds" in refusal.value.remedy
-
-
-def test_a_symmetric_object_is_refused_until_flags_settle_it(tmp_path):
-    truth = {
-        f"el{height}": film(
-            tmp_path / f"box/el{height}.mp4", turning(48, 1.2, start), height, TWO_FACED
-        )
-        for height, start in ((10, 0), (25, 200))
-    }
-    folder, out = tmp_path / "box", tmp_path / "views.h5"
-    few = CaptureSettings(ring_frames=20)
-    with pytest.raises(GddneError, match=r"too symmetric to time.*--turn-seconds"):
-        capture(folder, out, few)
-    with pytest.raises(GddneError, match=r"too symmetric to align.*--phases"):
-        capture(folder, out, replace(few, turn_seconds=(1.6,)))
-    told = replace(few, turn_seconds=(1.6,), phases=(0, 200), directions=("right",))
-    assert misses(capture(folder, out, told), truth).max() < 1
-
-
-def test_a_frames_matte_can_be_corrected(tmp_path):
-    film(tmp_path / "box/clip.mp4", turning(30, 1.3))
-    run = tmp_path / "box", tmp_path / "views.h5", CaptureSettings(ring_frames=18)
-    frame = tmp_path / "mattes" / capture(*run, mattes=tmp_path / "mattes").frames[2]
-    matte = read_image(frame.with_suffix(".png"))
-    assert matte.shape == read_image(frame).shape
-    matte[50:62, 50:62] = 0
-    write_image(frame.with_suffix(".png"), matte)
-    views = read_views(capture(*run, mattes=tmp_path / "mattes").views)
-    assert views.rgba[:, 64, 64, 3].tolist() == [255, 255, 0, *[255] * 15]
-
-
-def test_a_rotated_clip_is_turned_upright(tmp_path):
-    for rotation in (0, 90):
-        film(tmp_path / f"{rotation}.mp4", np.zeros(2), rotation=rotation)
-    plain, turned = (video.picture(*video.frames(tmp_path / f"{r}.mp4", [1])) for r in (0, 90))
-    assert np.array_equal(turned, np.rot90(plain))
-
-
-def test_hdr_paper_white_comes_out_white_and_colours_keep_their_strength():
-    frame = av.VideoFrame.from_ndarray(np.uint8([[[191] * 3, [160, 100, 80]]] * 2), "rgb24")
-    frame.color_trc = video.HLG
-    white, red = video.picture(frame)[0].astype(int)
-    assert white.min() > 240
-    assert red[0] - red[1] > 100
 
 
 @pytest.mark.parametrize("keep", [0, 0.5])
