@@ -18,11 +18,14 @@ NO_GPU_WHEEL = (
 TRAIN = [
     "av>=19",
     "h5py>=3.10",
+    "huggingface-hub>=1",
+    "jinja2>=3.1",
     "matplotlib>=3.8",
     "onnx>=1.16",
     "protobuf>=5.26",
     "scipy>=1.11",
     "torch>=2.6",
+    "transformers>=5.27",
 ]
 CLUSTER = ["distributed>=2024.8"]
 TEST = [
@@ -30,6 +33,7 @@ TEST = [
     "hypothesis",
     "pycocotools",
     "pytest",
+    "selenium",
     "supervision",
     "webdataset",
 ]
@@ -46,7 +50,7 @@ setup(
         f"gddne.{package}"
         for package in find_packages(include=[*FOLDERS, *(f"{folder}.*" for folder in FOLDERS)])
     ],
-    package_data={"gddne.prototxt": ["*.prototxt"]},
+    package_data={"gddne.prototxt": ["*.prototxt"], "gddne.repro.capture.outputs": ["*.html"]},
     install_requires=[
         "click>=8.2",
         "filelock>=3.13",

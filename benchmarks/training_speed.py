@@ -13,9 +13,10 @@ import torch
 
 from gddne.prototxt.fillers import initial_weights
 from gddne.prototxt.solver import read_recipe, with_length
+from gddne.repro.devices import choose_device
 from gddne.repro.train.lessons import Lessons
 from gddne.repro.train.model import CaffeNet
-from gddne.repro.train.stepper import Stepper, choose_device
+from gddne.repro.train.stepper import Stepper
 
 LESSONS = Lessons(np.zeros((64, 2)), np.full((64, 128, 128, 4), 99, np.uint8))
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from gddne.repro.capture.footage.folders import VIDEO_SUFFIXES, capture_folders
+from gddne.repro.capture.footage.folders import capture_folders
+from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.train.settings import TrainSettings
@@ -69,6 +70,7 @@ class Shoot:
     stem: str  # the class, and the side if the class has several
     folder: Path
     work: Path
+    settings: CaptureSettings
 
     @property
     def views(self) -> Path:
@@ -98,14 +100,19 @@ def _shoots(captures: Path, out: Path, settings: CaptureSettings) -> list[Shoot]
         name = class_name(top.name, top)
         for folder in capture_folders(top):
             stem = name if folder == top else f"{name}+{folder.name}"
-            key = digest(fingerprint(folder, find_files(folder)), json.dumps(settings.saved()))
+            own = settings if folder == top else settings.for_side_of(top)
+            key = digest(fingerprint(folder, find_files(folder)), json.dumps(own.identity()))
             # A capture that has moved into a side's folder is still done.
             same = glob.escape(name) + f"[-+]*{key[:8]}"
             new = out / "captures" / f"{stem}-{key[:8]}"
             works = (w for w in [new, *new.parent.glob(same)] if (w / "cutouts" / name).exists())
-            shoots.append(Shoot(name, stem, folder, next(works, new)))
+            shoots.append(Shoot(name, stem, folder, next(works, new), own))
     if not shoots:
         raise GddneError(captures, "it has no sub-folders", "Give each class a folder in it.")
+    if len(shoots) > 1 and (settings.point or settings.box):
+        cause = f"a hint is for one capture, and {captures} holds {len(shoots)}"
+        remedy = "Put it in that capture's capture.yaml."
+        raise GddneError("--box" if settings.box else "--point", cause, remedy)
     return shoots
 
 
@@ -118,11 +125,13 @@ def _class_order(out: Path, given: Path | None, shoots: list[Shoot]) -> list[str
     return extended(max(kept, fixed, key=len), (shoot.name for shoot in shoots))
 
 
-def _capture_all(captures: Path, shoots: list[Shoot], settings: CaptureSettings) -> None:
+def _capture_all(captures: Path, shoots: list[Shoot], device: str) -> None:
     failures = []
     for shoot in (shoot for shoot in shoots if not (shoot.work / DONE).exists()):
         try:
-            capture(shoot.folder, shoot.views, settings, shoot.cutouts, name=shoot.name)
+            capture(
+                shoot.folder, shoot.views, shoot.settings, shoot.cutouts, None, shoot.name, device
+            )
             write_file(shoot.work / DONE, "")
         except GddneError as error:
             failures.append(f"\n  {error}")
@@ -133,7 +142,7 @@ def _capture_all(captures: Path, shoots: list[Shoot], settings: CaptureSettings)
 
 
 def _model(shoot: Shoot, out: Path, settings: TrainSettings) -> Path:
-    from gddne.export.stage import export_onnx  # the cut-out source needs neither torch nor onnx
+    from gddne.export.stage import export_onnx  # the cut-out source needs no onnx
     from gddne.repro.train.plan import given_settings
     from gddne.repro.train.report import warn_if_poor
     from gddne.repro.train.stage import train
@@ -181,7 +190,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     for setting in ("class_weights", "real_sizes"):
         per_class(recipe.style, setting, classes)
     with locked(out / ".lock"):
-        _capture_all(captures, shoots, recipe.capture)
+        _capture_all(captures, shoots, recipe.train.device)
         write_classes(out, classes)
         sources = [source for shoot in shoots for source in _sources(shoot, out, recipe)]
         _retire_models(out, shoots)

@@ -8,7 +8,17 @@ import click
 
 from gddne.runtime.errors import GddneError
 
-TRAIN_EXTRA = {"torch", "h5py", "onnx", "av", "scipy", "matplotlib"}
+TRAIN_EXTRA = {
+    "torch",
+    "h5py",
+    "onnx",
+    "av",
+    "scipy",
+    "matplotlib",
+    "transformers",
+    "huggingface_hub",
+    "jinja2",
+}
 # torch, OpenCV and onnxruntime have no MemoryError.
 OUT_OF_MEMORY = re.compile(r"out of memory|(can't|Failed to) allocate|bad_alloc")
 

@@ -48,9 +48,11 @@ class Span(click.ParamType):
 class Several(click.ParamType):
     """Values joined by a separator, as a tuple: `0,15,30` or `640x480`."""
 
-    def __init__(self, each: click.ParamType, separator: str = ",", count: int | None = None):
+    def __init__(
+        self, each: click.ParamType, separator: str = ",", count: int | None = None, name: str = ""
+    ) -> None:
         self.each, self.separator, self.count = each, separator, count
-        self.name = separator.join(["a", "b"] if count == 2 else ["a", "b", "..."])
+        self.name = name or separator.join(["a", "b"] if count == 2 else ["a", "b", "..."])
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[Any, ...]:
         if not isinstance(value, list | tuple):

@@ -9,7 +9,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 FORBIDDEN = {
-    "runtime": "torch onnx h5py scipy av matplotlib gddne.prototxt gddne.export gddne.repro",
+    "runtime": "torch transformers onnx h5py scipy av matplotlib"
+    " gddne.prototxt gddne.export gddne.repro",
     "prototxt": "torch onnx gddne.export gddne.repro",
     "export": "torch gddne.repro",
     "repro": "",

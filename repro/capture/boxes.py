@@ -1,5 +1,6 @@
-"""Rectangles of pixels, and the resampling that keying does between them."""
+"""Rectangles of pixels, and the resampling between them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -45,10 +46,35 @@ class Box(NamedTuple):
     def union(self, other: "Box") -> "Box":
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
+    def padded(self, share: float, limit: "Box") -> "Box":
+        """Grown by a share of its longer side."""
+        return self.grown(share * max(self.size_wh) + 2, limit)
+
+    def within(self, picture: np.ndarray, shows: "Box") -> "Box":
+        """The reverse of `placed`."""
+        moved = self.moved(-shows.left, -shows.top)
+        return moved.scaled(shows.size_wh, picture.shape[1::-1])
+
+    def scaled(self, from_wh: Sequence[int], to_wh: Sequence[int]) -> "Box":
+        return Box(*np.rint(self * np.tile(np.divide(to_wh, from_wh), 2)).astype(int).tolist())
+
     def placed(self, picture: np.ndarray, shows: "Box") -> "Box":
         """From the pixels of a reduced `picture` to those of the frame that it `shows`."""
-        factor = np.tile(np.divide(shows.size_wh, picture.shape[1::-1]), 2)
-        return Box(*np.rint(self * factor).astype(int).tolist()).moved(shows.left, shows.top)
+        return self.scaled(picture.shape[1::-1], shows.size_wh).moved(shows.left, shows.top)
+
+
+def in_pixels(shares: np.ndarray, photo: np.ndarray) -> Box:
+    """From a box in shares of the photo's sides, which serves that photo at any size."""
+    return Box(*np.rint(shares * (photo.shape[1::-1] * 2)).astype(int).tolist())
+
+
+def in_shares(box: Box, photo: np.ndarray) -> np.ndarray:
+    return np.divide(box, photo.shape[1::-1] * 2)
+
+
+def union_of(boxes: Sequence[np.ndarray]) -> np.ndarray:
+    """Of boxes in shares."""
+    return np.concatenate([np.min(boxes, 0)[:2], np.max(boxes, 0)[2:]])
 
 
 def resized(image: np.ndarray, size_wh: tuple[int, int], last: int = cv2.INTER_AREA) -> np.ndarray:
@@ -67,7 +93,7 @@ def reduced(image: np.ndarray, long_side: int) -> np.ndarray:
     return resized(image, (width, height), cv2.INTER_LINEAR)
 
 
-def spread(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
+def fill_in(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
     """Each pixel's average of the known values near it, looking further where there are none."""
     weight = known.astype(np.float32)
     stack = cv2.merge([*(plane * weight for plane in cv2.split(values)), weight])

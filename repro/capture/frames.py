@@ -1,15 +1,17 @@
-"""A keyed frame: a few figures in memory, and its full-resolution layers in a scratch folder."""
+"""A matted frame: a few figures in memory, and its full-resolution layers in a scratch folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, reduced
-from gddne.repro.capture.footage.folders import Ring
+from gddne.repro.capture.footage.ring import Ring
+from gddne.repro.capture.footage.sharpness import sharpness
 from gddne.repro.capture.footage.shots import Shot
-from gddne.repro.capture.matting.cutout import Cutout
+from gddne.repro.capture.matting.interface import SUPPLIED, Doubt, Matte
+from gddne.repro.capture.matting.intrusion import UsualPicture
 from gddne.runtime.files import atomic
 from gddne.runtime.images import premultiply
 
@@ -22,14 +24,19 @@ class Frame:
     name: str
     azimuth: float | None
     size_wh: tuple[int, int]  # of the photo
+    method: str  # by which its matte was made
     thumbnail: np.ndarray  # premultiplied RGBA of `outline`
     outline: Box  # around the object and its soft edge; the whole photo if none was found
     file: Path | None = None  # where the cut-out is staged, if an object was found
-    given: bool = False  # the matte is the user's own
     sharpness: float = 0.0
     contact: float = 0.0  # length of the object along the photo's edge, over its size
-    clutter: float = 0.0
-    doubt: str | None = None  # why it is left out
+    intrusion: float = 0.0  # area of what reaches in and touches the object, over its own
+    checks: dict[Doubt, float] = field(default_factory=dict)  # more than 1 fails a check
+    doubt: Doubt | None = None  # why it is left out
+
+    @property
+    def is_supplied(self) -> bool:
+        return self.method == SUPPLIED
 
     def on_black(self) -> np.ndarray:
         """Premultiplied RGBA of `outline`, finer than any view needs."""
@@ -38,7 +45,7 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class KeyedRing:
+class MattedRing:
     ring: Ring
     frames: tuple[Frame, ...]
 
@@ -46,17 +53,23 @@ class KeyedRing:
     def kept(self) -> list[Frame]:
         return [frame for frame in self.frames if not frame.doubt]
 
+    @property
+    def found(self) -> list[Frame]:
+        """Those with an object in them, whether they are kept or not."""
+        return [frame for frame in self.frames if frame.file]
+
 
 def store_frame(
-    shot: Shot, photo: np.ndarray, cutout: Cutout | None, given: bool, file: Path, pixels: int
+    shot: Shot, photo: np.ndarray, matte: Matte, usual: UsualPicture | None, file: Path, pixels: int
 ) -> Frame:
     """Measure a cut-out, and put aside what views of `pixels` a side will be made from."""
-    whole = Box.whole(photo)
+    whole, cutout = Box.whole(photo), matte.cutout
+    known = shot.name, shot.azimuth, whole.size_wh, matte.method
     alpha = cv2.extractChannel(cutout.rgba, 3) if cutout else np.zeros((1, 1), np.uint8)
     area = cv2.sumElems(alpha)[0] / 255
-    if cutout is None or (area < LEAST_AREA and not given):
+    if cutout is None or (area < LEAST_AREA and matte.method != SUPPLIED):
         seen = cv2.cvtColor(reduced(photo[..., :3], THUMBNAIL_SIDE), cv2.COLOR_RGB2RGBA)
-        return Frame(shot.name, shot.azimuth, whole.size_wh, seen, whole, doubt="no object")
+        return Frame(*known, seen, whole, doubt=Doubt.NO_OBJECT)
 
     tight = Box.around(alpha > min(8, alpha.max() - 1))
     on_black = premultiply(tight.of(cutout.rgba))
@@ -69,25 +82,12 @@ def store_frame(
     sides = alpha[:, 0], alpha[0], alpha[:, -1], alpha[-1]
     touching = sum(side.sum() / 255 for side, at, end in zip(sides, cutout.box, whole) if at == end)
     return Frame(
-        shot.name,
-        shot.azimuth,
-        whole.size_wh,
+        *known,
         reduced(on_black, THUMBNAIL_SIDE),
         outline,
         file,
-        given,
-        _sharpness(outline.grown(4, whole).of(photo)),
+        sharpness(outline.grown(4, whole).of(photo)),
         float(touching / np.sqrt(area)),
-        cutout.clutter,
+        usual.intrusion(photo, cutout) if usual and matte.method != SUPPLIED else 0.0,
+        matte.checks,
     )
-
-
-def _sharpness(photo: np.ndarray) -> float:
-    """How much a little more blur would flatten the steepest edges, along the blurrier axis."""
-    grey = reduced(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 256).astype(np.float32)
-    soft = cv2.GaussianBlur(grey, (0, 0), 1.5)
-
-    def steepest(image: np.ndarray, dx: int) -> float:
-        return float(np.mean(np.square(cv2.Sobel(image, -1, dx, 1 - dx)) ** 2) ** 0.25) + 1e-3
-
-    return min(steepest(grey, dx) / steepest(soft, dx) - 1 for dx in (0, 1))

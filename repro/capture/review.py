@@ -1,6 +1,6 @@
-"""Judging keyed frames: which to leave out, and when the whole capture has failed."""
+"""Judging matted frames: which to leave out, and when the whole capture has failed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,95 +8,101 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, resized
-from gddne.repro.capture.frames import Frame, KeyedRing
-from gddne.repro.capture.matting.scenery import Kind, Scenery
-from gddne.repro.capture.rig.framing import in_one_window, sweep_of
+from gddne.repro.capture.frames import Frame, MattedRing
+from gddne.repro.capture.masks import MOST_CONTACT_IF_CROPPED, fits_closely, iou
+from gddne.repro.capture.matting.interface import BY_COLOUR, Doubt
+from gddne.repro.capture.rig.framing import in_one_window
 from gddne.runtime.errors import GddneError
 
-MOST_DOUBTFUL = 1 / 3
+MOST_LEFT_OUT = 1 / 3
+MOST_CONTACT = 0.05  # length along the photo's edge, over the root of the area
+LEAST_SHARPNESS = 0.35  # of the ring's median
 LEAST_SYMMETRY = 0.75
-MOST_CLUTTER = 0.15
+LEAST_STRAY = 0.04  # of the object's area; less is never odd
+LEAST_INTRUSION = 0.03  # likewise
+FEWEST_NEIGHBOURS = 8
 SIDE = 64
+# These say that a photo is of no use, and nothing against the mattes of the others.
+FAULTS_OF_THE_PHOTO = {Doubt.NO_OBJECT, Doubt.REPEAT, Doubt.CUT_OFF, Doubt.BLURRED}
+CONTRAST = "Shoot it before a backdrop that it stands out from, or mark all of it with --box"
+LEARNED = "Leave out --matting colour, or shoot before a plain backdrop"
 REMEDIES = {
-    "no object": "Use a plain backdrop of a colour that the object lacks, or pass --backdrop",
-    "busy backdrop": "Shoot before a plain backdrop, or add a blank shot",
-    "cut off": "Keep the whole object in the frame, with plain backdrop all around it",
-    "blurred": "Add light, turn more slowly, and lock the focus",
-    "misses what moves": "Keep the camera and all but the object still, before a plain backdrop",
-    "lopsided": "Hold the camera level, soften the light, and clear the space around the object",
-    "odd matte": "Use a plain backdrop of a colour that the object lacks, or add a blank shot",
+    Doubt.NO_OBJECT: CONTRAST,
+    Doubt.CUT_OFF: "Keep the whole object in the frame",
+    Doubt.BLURRED: "Add light, move more slowly, and lock the focus",
+    Doubt.UNSURE_OUTLINE: CONTRAST,
+    Doubt.PART_MISSING: CONTRAST,
+    Doubt.TOUCHED: "Keep hands and other things away from it while it turns",
+    Doubt.BUSY_BACKDROP: f"{LEARNED}, or add a blank shot",
+    Doubt.HOLDS_DISC: f"{LEARNED}. If the round base is a part of it, pass --disc no",
+    Doubt.LOPSIDED: f"{LEARNED}, with the camera level",
+    Doubt.ODD_MATTE: CONTRAST,
 }
 
 
-def review(keyed: KeyedRing, scenery: Scenery) -> KeyedRing:
-    """Mark the doubtful frames. The user's own mattes are never doubted."""
-    found = [frame for frame in keyed.frames if frame.file]
+def review(matted: MattedRing) -> MattedRing:
+    """Leave out the frames that fail a check. The user's own mattes are never doubted."""
+    found = matted.kept
     if not found:
-        return keyed
-    posed = keyed.ring.elevation is not None
-    cropped = scenery.kind is Kind.NOTHING and _cropped_to_fit(found)
-    sharp = np.median([frame.sharpness for frame in found])
-    odd = _odd_mattes(found, cropped) if posed and len(found) >= 8 else np.zeros(len(found), bool)
-    astray = scenery.moving is not None and _covered(scenery.moving, found) < 0.45
-    lopsided = posed and _symmetry(found) < LEAST_SYMMETRY
-    doubts = {}
-    for frame, is_odd in zip(found, odd):
-        if frame.contact > (1.5 if cropped else 0.05):
-            doubts[frame.name] = "cut off"
-        elif frame.clutter > MOST_CLUTTER:
-            doubts[frame.name] = "busy backdrop"
-        elif frame.sharpness < 0.35 * sharp:
-            doubts[frame.name] = "blurred"
-        elif astray:
-            doubts[frame.name] = "misses what moves"
-        elif lopsided:
-            doubts[frame.name] = "lopsided"
-        elif is_odd:
-            doubts[frame.name] = "odd matte"
-    marked = (
-        f if f.given else replace(f, doubt=f.doubt or doubts.get(f.name)) for f in keyed.frames
-    )
-    return replace(keyed, frames=tuple(marked))
+        return matted
+    cropped = np.mean([fits_closely(frame.outline, frame.size_wh) for frame in found]) > 0.7
+    contact, sharpness, intrusion = np.array(
+        [(f.contact, f.sharpness, f.intrusion) for f in found]
+    ).T
+    measures = {
+        Doubt.CUT_OFF: contact / (MOST_CONTACT_IF_CROPPED if cropped else MOST_CONTACT),
+        Doubt.BLURRED: LEAST_SHARPNESS * np.median(sharpness) / np.maximum(sharpness, 1e-3),
+    }
+    if matted.ring.is_posed and len(found) >= FEWEST_NEIGHBOURS:
+        measures[Doubt.TOUCHED] = intrusion / (LEAST_INTRUSION + 3 * np.percentile(intrusion, 75))
+        measures[Doubt.ODD_MATTE] = _odd_mattes(found, cropped)
+        if found[0].method == BY_COLOUR:
+            whole = [frame for frame, cut in zip(found, measures[Doubt.CUT_OFF]) if cut <= 1]
+            measures[Doubt.LOPSIDED] = np.full(len(found), _lopsidedness(whole or found))
+    reviewed = {}
+    for index, frame in enumerate(found):
+        checks = frame.checks | {doubt: float(each[index]) for doubt, each in measures.items()}
+        doubt = next((doubt for doubt in Doubt if checks.get(doubt, 0) > 1), None)
+        if not frame.is_supplied:
+            reviewed[frame.name] = replace(frame, checks=checks, doubt=doubt)
+    return replace(matted, frames=tuple(reviewed.get(f.name, f) for f in matted.frames))
 
 
-def check_keying(keyed: KeyedRing, sheet: Path) -> None:
-    doubts = Counter(frame.doubt for frame in keyed.frames if frame.doubt)
-    if doubts.total() > MOST_DOUBTFUL * len(keyed.frames):
-        commonest = doubts.most_common(1)[0][0]
-        raise GddneError(
-            keyed.ring.path,
-            f"keying failed in {doubts.total()} of the {len(keyed.frames)} frames of"
-            f" {keyed.ring.label} (mostly: {commonest}); see {sheet}",
-            f"{REMEDIES[commonest]}. Or correct the mattes that `repro capture --mattes` writes."
-            " If the sheet looks right, pass --keep-doubtful.",
-        )
+def check_trust(rings: list[MattedRing], page: Path) -> None:
+    """Fail if a turn has wide gaps, or if so many mattes are wrong that the rest may be too."""
+    # Photos from scattered poses make many small rings, of which one may be lost.
+    groups = defaultdict(list)
+    for each in rings:
+        is_small = each.ring.is_posed and len(each.frames) < FEWEST_NEIGHBOURS
+        groups[None if is_small else each.ring].append(each)
+    for group in groups.values():
+        ring, frames = group[0].ring, [frame for each in group for frame in each.frames]
+        doubts = Counter(frame.doubt for frame in frames if frame.doubt)
+        excused = 0 if ring.is_posed else sum(doubts[doubt] for doubt in FAULTS_OF_THE_PHOTO)
+        is_gone = doubts.total() == len(frames)
+        if is_gone or doubts.total() - excused > MOST_LEFT_OUT * (len(frames) - excused):
+            commonest = max(REMEDIES, key=doubts.__getitem__)
+            raise GddneError(
+                ring.path,
+                f"matting failed in {doubts.total()} of {len(frames)} frames"
+                f" (mostly: {commonest}); see {page}",
+                f"{REMEDIES[commonest]}. Or correct the mattes that `repro capture --mattes`"
+                " writes. If the page looks right, pass --keep-doubtful.",
+            )
 
 
-def _cropped_to_fit(frames: list[Frame]) -> bool:
-    """Whether someone has cropped each photo to the object, which then touches without loss."""
-    spans = [max(np.divide(frame.outline.size_wh, frame.size_wh)) for frame in frames]
-    return bool(np.percentile(spans, 20) > 0.92)
-
-
-def _covered(moving: tuple[float, ...], frames: list[Frame]) -> float:
-    """The share of the moving box that the mattes' sweep takes in."""
-    sweep = np.divide(sweep_of(frames), frames[0].size_wh * 2)
-    shared = np.minimum(sweep[2:], moving[2:]) - np.maximum(sweep[:2], moving[:2])
-    return float(np.prod(shared.clip(0) / np.subtract(moving[2:], moving[:2])))
-
-
-def _symmetry(frames: list[Frame]) -> float:
-    """IoU of a full turn's sweep with its mirror image. What is low here has a piece of the set."""
+def _lopsidedness(frames: list[Frame]) -> float:
+    """A full turn's sweep is its own mirror image, unless it holds a piece of the set."""
     azimuths = np.sort([frame.azimuth or 0 for frame in frames])
     if np.diff(azimuths, append=azimuths[0] + 360).max() > 31:
-        return 1.0
+        return 0.0
     sweep = np.mean([placed[..., 3] for placed in in_one_window(frames, SIDE)], 0) > 25
     sweep = Box.around(sweep).of(sweep)
-    return float((sweep & sweep[:, ::-1]).sum() / max((sweep | sweep[:, ::-1]).sum(), 1))
+    return (1 - iou(sweep, sweep[:, ::-1])) / (1 - LEAST_SYMMETRY)
 
 
 def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
-    """Mattes that have what both neighbours lack, or lack what both have, more than is usual."""
+    """How far each has what both neighbours lack, or lacks what both have, over what is usual."""
     # Photos cropped to fit have no common scale, so only their shapes compare.
     views = (
         [resized(f.thumbnail, (SIDE, SIDE)) for f in frames]
@@ -105,7 +111,7 @@ def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
     )
     masks = [(view[..., 3] > 127).astype(np.uint8) for view in views]
     area = max(np.median([mask.sum() for mask in masks]), 1)
-    odd = np.zeros(len(masks), bool)
+    odd = np.zeros(len(masks))
     for reach in {1, len(masks) // 36 + 1}:  # the further pair sees a hand that stays a while
         step = 2 * np.pi * reach / len(masks)
         # Turning alone can narrow a flat object by the sine of the step, and widen it much less.
@@ -119,5 +125,5 @@ def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
             extra = mask > cv2.dilate(before | after, wider)
             missing = mask < cv2.erode(before & after, narrower)
             stray[index] = (extra.sum() + missing.sum()) / area
-        odd |= stray > 0.04 + 4 * np.percentile(stray, 75) + step / 8
+        odd = np.maximum(odd, stray / (LEAST_STRAY + 4 * np.percentile(stray, 75) + step / 8))
     return odd

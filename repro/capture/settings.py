@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import click
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.settings import Number, Settings, Several, flag, setting
+from gddne.runtime.settings import PATH, Number, Settings, Several, flag, setting
 
 T = TypeVar("T")
+SETTINGS_FILES = ("capture.yaml", "capture.yml")
+MOST_PIXELS = 10**6
+NO_HINT: dict[str, Any] = dict.fromkeys(("point", "box", "hint_photo"))
 PER_RING = ("turn_seconds", "turn_starts", "phases", "directions", "zooms")
 
 
@@ -32,7 +35,29 @@ class CaptureSettings(Settings):
         "How file names give angles, such as 'shot_{elevation}_{azimuth}'. {polar} counts down"
         " from overhead, and * matches anything.",
     )
-    unposed: bool = setting(False, click.BOOL, "The photos were posed by hand: cut-outs only.")
+    unposed: bool = setting(False, click.BOOL, "Do not look for a turn: cut-outs only.")
+    matting: str = setting(
+        "auto",
+        click.Choice(["auto", "learned", "colour"]),
+        "auto: SAM 2.1 sees some frames, and colour and motion fill in the rest. learned: it sees"
+        " every frame. colour: no model and no download, for a plain backdrop only.",
+    )
+    matting_weights: Path | None = setting(
+        None, PATH, "A folder with SAM 2.1's files, to use instead of downloading them."
+    )
+    point: tuple[float, ...] | None = setting(
+        None,
+        Several(Number(0, MOST_PIXELS), count=2, name="x,y"),
+        "A pixel on the object in the first photo, if capture cannot tell which thing is meant.",
+    )
+    box: tuple[float, ...] | None = setting(
+        None,
+        Several(Number(0, MOST_PIXELS), count=4, name="x,y,w,h"),
+        "A box around the whole object in the first photo, in pixels from its top left corner.",
+    )
+    hint_photo: str | None = setting(
+        None, click.STRING, "The photo that --point or --box is in, if that is not the first."
+    )
     backdrop: str = setting(
         "auto",
         click.Choice(["auto", "white", "green", "blue", "black"]),
@@ -41,9 +66,9 @@ class CaptureSettings(Settings):
     disc: str = setting(
         "auto",
         click.Choice(["auto", "yes", "no"]),
-        "Whether a round, unchanging base is the turntable's disc, and not part of the object.",
+        "Whether a round base is the turntable's disc or a stand, and not part of the object.",
     )
-    ring_frames: int = setting(240, click.IntRange(18, 3600), "Most frames to key from one video.")
+    ring_frames: int = setting(240, click.IntRange(18, 3600), "Most frames to use of one video.")
     turn_seconds: tuple[float, ...] | None = setting(
         None, Several(Number(0.1, 3600)), "Seconds that one turn takes, for each video or for all."
     )
@@ -66,13 +91,46 @@ class CaptureSettings(Settings):
         "How large the object appears in each ring, relative to the others; 1 if all are alike.",
     )
     keep_doubtful: bool = setting(
-        False, click.BOOL, "Keep frames that look blurred, cut off, badly keyed or out of turn."
+        False, click.BOOL, "Keep frames that look blurred, cut off, badly matted or out of turn."
     )
 
     def for_folder(self, folder: Path) -> Self:
         """With the changes that a capture folder's own capture.yaml asks for."""
-        own = folder / "capture.yaml"
-        return replace(self, **self.from_file(own)) if own.is_file() else self
+        from gddne.runtime.files import entries
+
+        files = [path for path in entries(folder) if path.name.lower() in SETTINGS_FILES]
+        if len(files) > 1:
+            raise GddneError(files[1], f"{files[0].name} holds settings too", "Keep one of them.")
+        if not files:
+            return self
+        own = self.from_file(files[0])
+        if own.keys() & {"point", "box"}:  # one hint replaces another whole
+            own = NO_HINT | own
+        if own.get("matting_weights"):
+            own["matting_weights"] = folder / Path(own["matting_weights"]).expanduser()
+        return replace(self, **own)
+
+    def for_side_of(self, class_folder: Path) -> Self:
+        """A class's capture.yaml holds for each of its sides, but a hint is for one photo."""
+        hint = {name: getattr(self, name) for name in NO_HINT}
+        return replace(self.for_folder(class_folder), **hint)
+
+    def identity(self) -> dict[str, Any]:
+        """What a project files a capture under. How it is matted counts only if the user chose."""
+        unsaid = (NO_HINT | {"matting": "auto"}).items()
+        saved = {name: value for name, value in self.saved().items() if name != "matting_weights"}
+        return dict(item for item in saved.items() if item not in unsaid)
+
+    def check_hint(self) -> None:
+        if self.point and self.box:
+            raise GddneError("--point", "it cannot be given with --box", "Keep one of them.")
+        if self.box and min(self.box[2:]) < 1:
+            raise GddneError("--box", "it has no area", "Give its left, top, width and height.")
+        if self.hint_photo and not (self.point or self.box):
+            raise GddneError("--hint-photo", "it needs --point or --box", "Pass one of them too.")
+        if self.matting == "colour" and (self.point or self.box):
+            cause = "it takes the one thing before a plain backdrop, and has no use for a hint"
+            raise GddneError("--matting colour", cause, "Leave out the hint, or this flag.")
 
     def check_ring_count(self, rings: int) -> None:
         for name in PER_RING:

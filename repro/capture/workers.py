@@ -9,5 +9,9 @@ T = TypeVar("T")
 MOST_THREADS = 6  # more would only queue for the interpreter's lock, each with a frame
 
 
+def thread_count() -> int:
+    return min(usable_cores(), MOST_THREADS)
+
+
 def in_parallel(work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
-    return threaded(work, items, min(usable_cores(), MOST_THREADS))
+    return threaded(work, items, thread_count())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gddne.repro.build import DONE, Recipe, build
+from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.demo.products import film_products, paint_backgrounds
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.console import say
@@ -29,6 +30,7 @@ def demo(out: Path, device: str = "auto") -> Path:
             write_file(footage / DONE, "")
     recipe = Recipe(
         SceneSettings(device=device, backgrounds=backgrounds),
+        capture=CaptureSettings(matting="colour"),  # which needs no download
         train=TrainSettings(iterations=20, device=device),
         # Fewer and larger things than the default, on whole photos, for a preview that reads well.
         style=Style(objects=(3, 6), distractor_count=(1, 3), scale=(0.28, 0.52), blur=0.6, remix=0),

@@ -21,8 +21,8 @@ class Drawer(Protocol):
 
 class TorchDrawer:
     def __init__(self, trained: Trained, device: str = "auto") -> None:
+        from gddne.repro.devices import choose_device
         from gddne.repro.train.model import CaffeNet  # an ONNX file is scored without torch
-        from gddne.repro.train.stepper import choose_device
 
         self.card, self.device = trained.card, choose_device(device)
         self.model = CaffeNet(trained.net, trained.weights).to(self.device).requires_grad_(False)

@@ -51,7 +51,10 @@ class Bench:
             return path
         place = self.place(path, self.settings.pixels)
         if not (place / "views.h5").exists():
-            capture(path, place / "views.h5", CaptureSettings(self.settings.pixels))
+            settings = CaptureSettings(self.settings.pixels)
+            if not capture(path, place / "views.h5", settings).views:
+                cause = f"it holds no turn, which the {self.name} experiment needs"
+                raise GddneError(path, cause, "If it is one, put it in a folder named like el15.")
         return place / "views.h5"
 
     def cutouts(self, path: Path) -> Path:

@@ -13,13 +13,14 @@ import torch
 
 from gddne.prototxt.run import SOLVER, create_run, load_trained, prune, save_snapshot
 from gddne.prototxt.solver import with_length
+from gddne.repro.devices import choose_device
 from gddne.repro.train.beginning import prepare, stored_start
 from gddne.repro.train.length import choose_length
 from gddne.repro.train.lessons import Lessons
 from gddne.repro.train.plan import Plan, plan_run
 from gddne.repro.train.report import VIEWS_SHEET, report_run
 from gddne.repro.train.settings import TrainSettings
-from gddne.repro.train.stepper import Stepper, choose_device
+from gddne.repro.train.stepper import Stepper
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import locked

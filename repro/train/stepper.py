@@ -10,26 +10,11 @@ from gddne.prototxt.fillers import Weights
 from gddne.prototxt.net import Net
 from gddne.prototxt.snapshot import SolverState
 from gddne.prototxt.solver import Solver
+from gddne.repro.devices import has_bfloat16
 from gddne.repro.train.lessons import Batch, Lessons
 from gddne.repro.train.model import CaffeNet
 from gddne.repro.train.update import Updater
-from gddne.runtime.errors import GddneError
-from gddne.runtime.parallel import threaded, usable_cores
-
-
-def choose_device(wanted: str) -> torch.device:
-    if wanted == "cuda" and not torch.cuda.is_available():
-        remedy = "Install a CUDA build of torch and NVIDIA's driver, or pass --device cpu."
-        raise GddneError("--device cuda", "torch finds no CUDA device", remedy)
-    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
-    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is far slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+from gddne.runtime.parallel import threaded
 
 
 class Stepper:

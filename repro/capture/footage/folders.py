@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_low
 
 from gddne.repro.capture.footage.angles import (
     Pose,
@@ -10,6 +11,7 @@ from gddne.repro.capture.footage.angles import (
     poses_from_table,
     tagged_angle,
 )
+from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES, Ring, is_video
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, MATTE_LEDGER
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.runtime.cutout_names import is_companion
@@ -17,53 +19,20 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.files import entries, find_files
 from gddne.runtime.images import IMAGE_SUFFIXES
 
-VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts"})
 MATTE_FOLDERS = ("mattes", "masks")
-SHEET_SUFFIX = ".sheet.png"
+SHEET_SUFFIX, PAGE_SUFFIX = ".sheet.png", ".sheet.html"
 ASSUMED_ELEVATION = 15.0  # of a lone ring, whose height matters only to filters on pose
+ASSUMED_NOTE = f"no camera height is stated: assuming {ASSUMED_ELEVATION:g} (--rings sets it)"
 FEWEST_IN_A_TURN = 4
+MOST_RING_SPREAD = 4.0  # degrees by which the measured elevations of one ring may differ
 MAX_STILLS, MAX_IN_A_RING = 20_000, 3600
 
 
 @dataclass(frozen=True)
-class Ring:
-    """One camera position: a video, or stills. Photos posed by hand have no elevation."""
-
-    files: tuple[Path, ...]
-    elevation: float | None
-    azimuths: tuple[float, ...] | None = None  # where the files state them
-    blank: Path | None = None
-
-    @property
-    def is_video(self) -> bool:
-        return _is_video(self.files[0])
-
-    @property
-    def path(self) -> Path:
-        """What a message about the whole ring names."""
-        return self.files[0] if self.is_video else self.files[0].parent
-
-    @property
-    def label(self) -> str:
-        return "unposed" if self.elevation is None else f"el{self.elevation:02g}"
-
-    def describe(self) -> str:
-        if self.is_video:
-            reading = f"the video {self.files[0].name}"
-        elif self.elevation is None:
-            reading = f"{len(self.files)} photos posed by hand"
-        elif self.azimuths:
-            reading = f"{len(self.files)} stills at the azimuths that they state"
-        else:
-            ends = f"{self.files[0].name} to {self.files[-1].name}"
-            reading = f"{len(self.files)} stills as one even turn, {ends}"
-        return f"{self.label}: {reading}" + (f", with {self.blank.name}" if self.blank else "")
-
-
-@dataclass(frozen=True)
-class Layout:
+class FolderReading:
     rings: tuple[Ring, ...]
     notes: tuple[str, ...]  # what was assumed or left out
+    strays: tuple[Path, ...]  # stills that lie beside videos or rings, and are in none
 
 
 def capture_folders(class_folder: Path) -> list[Path]:
@@ -82,7 +51,9 @@ def own_mattes(folder: Path) -> Path | None:
     )
 
 
-def read_layout(folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] = ()) -> Layout:
+def read_folder(
+    folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] = ()
+) -> FolderReading:
     """Take the one reading that fits the folder. `skip` lists output folders inside it."""
     table = _table(folder)
     sides = [] if table or settings.names or settings.unposed else _other_folders(folder)
@@ -93,7 +64,7 @@ def read_layout(folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] 
         raise GddneError(folder, f"it holds over {MAX_STILLS:,} photos", "Keep 360 for each ring.")
 
     stems: dict[Path, Path] = {}
-    for path in (path for path in files if not _is_video(path)):
+    for path in (path for path in files if not is_video(path)):
         if (twin := stems.setdefault(path.with_suffix(""), path)) != path:
             raise GddneError(path, f"it seems to be a copy of {twin.name}", "Keep one of them.")
 
@@ -108,58 +79,55 @@ def read_layout(folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] 
     else:
         poses = _poses_from_tags(folder, posed)
 
-    for video in filter(_is_video, by_hand):
-        raise GddneError(video, "a video cannot be posed by hand", "Take photos, or film a turn.")
     skipped = {path.resolve() for path in skip}
     notes = [
         f"{side.name}/ is not part of this capture: a ring's folder is named like el15"
         for side in sides
         if side.resolve() not in skipped and _media(side)
     ]
-    if unused := sorted(set(posed) - set(poses) - set(by_hand)):
-        notes.append(f"left out {len(unused)} files that are in no ring, such as {unused[0].name}")
-    if poses and not settings.rings and all(el is None for _, el in poses.values()):
-        notes.append(
-            f"no camera height is stated: assuming {ASSUMED_ELEVATION:g} (--rings sets it)"
-        )
+    placed = {*poses, *by_hand}
+    strays = [path for path in posed if path not in placed]
+    stated = bool(settings.rings or settings.turn_seconds) or any(
+        angle is not None for pose in poses.values() for angle in pose
+    )
     rings = [
-        _ring(paths, elevation, [poses[path][0] for path in paths], blanks, folder)
-        for elevation, paths in _by_elevation(folder, poses, settings.rings).items()
+        _ring(paths, elevation, [poses[path][0] for path in paths], blanks, folder, stated)
+        for elevation, paths in _by_elevation(folder, poses, settings.rings, stated)
     ]
-    if by_hand:
-        rings.append(Ring(tuple(by_hand), None, blank=_blank(blanks, by_hand[0], None, folder)))
-    return Layout(tuple(rings), tuple(notes))
+    stills = [path for path in by_hand if not is_video(path)]
+    for paths in filter(None, [*([path] for path in by_hand if is_video(path)), stills]):
+        rings.append(Ring(tuple(paths), None, blank=_blank(blanks, paths[0], None, folder)))
+    if stated and not settings.rings and all(el is None for _, el in poses.values()) and poses:
+        notes.append(ASSUMED_NOTE)
+    return FolderReading(tuple(rings), tuple(notes), tuple(strays))
 
 
 def _poses_from_tags(folder: Path, files: list[Path]) -> dict[Path, Pose]:
     """Angles from `el15` and `az030` in the paths. A stray photo beside the rings gets none."""
     poses = {
         path: (
-            None if _is_video(path) else tagged_angle("az", path.name),
+            None if is_video(path) else tagged_angle("az", path.name),
             tagged_angle("el", path.relative_to(folder).as_posix()),
         )
         for path in files
     }
-    if any(_is_video(path) or elevation is not None for path, (_, elevation) in poses.items()):
-        return {p: pose for p, pose in poses.items() if _is_video(p) or pose[1] is not None}
+    if any(is_video(path) or elevation is not None for path, (_, elevation) in poses.items()):
+        return {p: pose for p, pose in poses.items() if is_video(p) or pose[1] is not None}
     return poses
 
 
 def _by_elevation(
-    folder: Path, poses: dict[Path, Pose], heights: tuple[float, ...] | None
-) -> dict[float, list[Path]]:
-    stated: dict[float | None, list[Path]] = defaultdict(list)
-    for path, (_, elevation) in poses.items():
-        stated[elevation].append(path)
-    loose = stated.pop(None, [])
-    if loose and stated:
+    folder: Path, poses: dict[Path, Pose], heights: tuple[float, ...] | None, stated: bool
+) -> list[tuple[float, list[Path]]]:
+    loose = [path for path, (_, elevation) in poses.items() if elevation is None]
+    if 0 < len(loose) < len(poses):
         raise GddneError(loose[0], "it alone states no camera height", "Name it like el15.")
-    if not loose and (not heights or not stated):
-        return {float(elevation or 0): paths for elevation, paths in stated.items()}
-
-    if stated:
-        groups = list(stated.values())
-    elif any(map(_is_video, loose)):
+    if not loose:
+        rings = _near_elevations(poses)
+        if not heights or not rings:
+            return rings
+        groups = [paths for _, paths in rings]
+    elif any(map(is_video, loose)):
         groups = [[path] for path in loose]
     else:
         count = len(heights or "1")
@@ -171,18 +139,50 @@ def _by_elevation(
                 "Mend --rings, or put each ring in a folder named like el15.",
             )
         groups = [loose[start : start + run] for start in range(0, len(loose), run)]
+    if not stated:  # any of them may yet prove to be no turn
+        return [(ASSUMED_ELEVATION, paths) for paths in groups]
     heights = heights or (ASSUMED_ELEVATION,)
     if not len(groups) == len(heights) == len(set(heights)):
-        raise GddneError(
-            folder,
-            f"it holds {len(groups)} rings, and each needs a camera height of its own",
-            "Pass them in file order, as in --rings 0,15,30, or name each like el15.",
-        )
-    return dict(zip(heights, groups))
+        raise needs_heights(folder, len(groups))
+    return list(zip(heights, groups))
+
+
+def needs_heights(folder: Path, rings: int) -> GddneError:
+    return GddneError(
+        folder,
+        f"it holds {rings} rings, and each needs a camera height of its own",
+        "Pass them in file order, as in --rings 0,15,30, or name each like el15.",
+    )
+
+
+def _near_elevations(poses: dict[Path, Pose]) -> list[tuple[float, list[Path]]]:
+    """Rings in file order. Measured elevations differ a little from photo to photo, so stills at
+    other azimuths and nearly one height are one ring, at their median."""
+    at_height: dict[float, list[Path]] = defaultdict(list)
+    for path, (_, elevation) in poses.items():
+        at_height[float(elevation or 0)].append(path)
+    groups: list[dict[Path, float]] = []
+    taken: set[float | None] = set()
+    for height, paths in sorted(at_height.items()):
+        azimuths = {poses[path][0] for path in paths}
+        is_near = groups and height - min(groups[-1].values()) <= MOST_RING_SPREAD
+        if not is_near or None in azimuths | taken or azimuths & taken:
+            groups.append({})
+            taken = set()
+        groups[-1] |= dict.fromkeys(paths, height)
+        taken |= azimuths
+    order = {path: index for index, path in enumerate(poses)}
+    groups.sort(key=lambda group: min(map(order.__getitem__, group)))
+    return [(median_low(g.values()), sorted(g, key=order.__getitem__)) for g in groups]
 
 
 def _ring(
-    paths: list[Path], elevation: float, stated: list[float | None], blanks: list[Path], root: Path
+    paths: list[Path],
+    elevation: float,
+    azimuths: list[float | None],
+    blanks: list[Path],
+    root: Path,
+    stated: bool,
 ) -> Ring:
     if abs(elevation) > 90:
         raise GddneError(
@@ -191,23 +191,23 @@ def _ring(
     if len(paths) > MAX_IN_A_RING:
         raise GddneError(paths[0].parent, f"a ring has over {MAX_IN_A_RING:,} stills", "Keep 360.")
     blank = _blank(blanks, paths[0], elevation, root)
-    if any(map(_is_video, paths)):
+    if any(map(is_video, paths)):
         if len(paths) > 1:
             raise GddneError(
                 paths[1], f"it has the same camera height as {paths[0].name}", "Keep one of them."
             )
-        return Ring(tuple(paths), elevation, None, blank)
-    if all(azimuth is None for azimuth in stated):
-        if len(paths) < FEWEST_IN_A_TURN:
+        return Ring(tuple(paths), elevation, None, blank, stated)
+    if all(azimuth is None for azimuth in azimuths):
+        if stated and len(paths) < FEWEST_IN_A_TURN:
             raise GddneError(
                 paths[0].parent,
                 f"{len(paths)} stills are too few to be a turn",
                 "Pass --unposed for photos posed by hand, or state their angles in a views.csv.",
             )
-        return Ring(tuple(paths), elevation, None, blank)
+        return Ring(tuple(paths), elevation, None, blank, stated)
 
     at: dict[float, Path] = {}
-    for path, azimuth in zip(paths, stated):
+    for path, azimuth in zip(paths, azimuths):
         if azimuth is None:
             raise GddneError(
                 path, "it alone states no azimuth", "Name it like az030, or remove it."
@@ -215,7 +215,7 @@ def _ring(
         turned = round(azimuth, 2) % 360
         if turned not in at:
             at[turned] = path
-        elif azimuth == stated[paths.index(at[turned])]:  # but 360 may close a turn begun at 0
+        elif azimuth == azimuths[paths.index(at[turned])]:  # but 360 may close a turn begun at 0
             raise GddneError(
                 path, f"it has the same pose as {at[turned].name}", "Keep one of them."
             )
@@ -245,8 +245,8 @@ def _media(folder: Path, skip: list[Path] | None = None) -> list[Path]:
                 found += find_files(entry, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
         elif entry.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
             found.append(entry)
-    stills = {path.with_suffix("") for path in found if not _is_video(path)}
-    live = {path for path in found if _is_video(path) and path.with_suffix("") in stills}
+    stills = {path.with_suffix("") for path in found if not is_video(path)}
+    live = {path for path in found if is_video(path) and path.with_suffix("") in stills}
     live = live if len(live) >= FEWEST_IN_A_TURN else set()
     return [p for p in found if not (p in live or is_companion(p) or p.name.endswith(SHEET_SUFFIX))]
 
@@ -280,10 +280,6 @@ def _under(path: Path, root: Path, name: str) -> bool:
     return path.relative_to(root).parts[0].lower() == name
 
 
-def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
-
-
 def _nothing_here(folder: Path) -> GddneError:
     sides = capture_folders(folder)
     if sides != [folder]:
@@ -293,5 +289,5 @@ def _nothing_here(folder: Path) -> GddneError:
             "Use `repro build`, capture each with --name CLASS, or name ring folders like el15.",
         )
     return GddneError(
-        folder, "it holds no photos or videos", "Add a video such as el15.mp4, or a turn of stills."
+        folder, "it holds no photos or videos", "Add photos of the object, or a video of it."
     )

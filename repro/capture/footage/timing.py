@@ -1,13 +1,16 @@
 """Finding one full turn in a clip, from when its thumbnails move and when they repeat."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
 from gddne.repro.capture.boxes import Box, resized
-from gddne.repro.capture.footage.video import Survey
+from gddne.repro.capture.footage.steadiness import Break, find_breaks
+from gddne.repro.capture.footage.video import FEWEST_FRAMES, Survey
 from gddne.runtime.errors import GddneError
 
 LEAST_MOTION = 3.0  # levels by which some pixels must swing
@@ -36,23 +39,24 @@ class Turn:
 def find_turn(path: Path, clip: Survey, period: float | None, start: float | None) -> Turn:
     """Time the turn. `period` and `start` are the user's, and replace what would be measured."""
     seconds = clip.seconds[list(clip.thumbnails)]
-    looks = _moving_part(list(clip.thumbnails.values()))
+    pictures = _moving_part(list(clip.thumbnails.values()))
+    looks = np.array([cv2.GaussianBlur(resized(x, (32, 32)), (3, 3), 0).ravel() for x in pictures])
     first, last = 0.0, float(clip.seconds[-1])
     tick = max(float(np.median(np.diff(seconds))), last / 1200, 1e-3)
-    if looks is not None and looks.std(0).max() < LEAST_MOTION / 2:
-        looks = None  # only the codec's noise
-    if looks is None and period is None:
+    changes = bool(pictures) and looks.std(0).max() > LEAST_MOTION / 2  # not just a codec's noise
+    if not changes and period is None:
         raise GddneError(
             path,
             "nothing in it changes: the table stands still, or the object is too symmetric to time",
             f"If it does turn, {GIVE_PERIOD}.",
         )
-    if looks is not None:
+    if changes:
         distance = _distances(_at_even_times(looks, seconds, tick))
         moving = _moving(distance)
         first, last = np.flatnonzero(moving)[[0, -1]] * tick
         if period is None:
-            lag, begin = _repeat(path, distance, moving, tick)
+            breaks = find_breaks([cv2.convertScaleAbs(each) for each in pictures], seconds)
+            lag, begin = _steady_repeat(path, distance, moving, tick, breaks)
             period, start = lag * tick, begin * tick if start is None else start
     assert period is not None
     if start is None:
@@ -64,7 +68,7 @@ def find_turn(path: Path, clip: Survey, period: float | None, start: float | Non
             f"it ends at {clip.seconds[-1]:.1f} s, within the {period:.1f} s from {start:.1f} s",
             "Mend --turn-seconds or --turn-starts, or film more than a full turn.",
         )
-    if looks is not None:
+    if changes:
         first = _origin(distance, moving, start / tick, period / tick) * tick
     return Turn(float(period), float(start), float(first))
 
@@ -83,8 +87,8 @@ def _origin(distance: np.ndarray, moving: np.ndarray, start: float, period: floa
     )
 
 
-def _moving_part(thumbnails: list[np.ndarray]) -> np.ndarray | None:
-    """(N, D): each thumbnail's pixels where the picture keeps changing, at one exposure."""
+def _moving_part(thumbnails: list[np.ndarray]) -> list[np.ndarray]:
+    """The box of each thumbnail in which the picture keeps changing, if any, at one exposure."""
     few = np.array(thumbnails[:: len(thumbnails) // 60 + 1], np.float32)
     usual = np.median(few, 0)
     lit = usual[::8, ::8] + 8
@@ -93,12 +97,9 @@ def _moving_part(thumbnails: list[np.ndarray]) -> np.ndarray | None:
     swing = np.percentile(abs(few - usual).max(-1), 85, axis=0).astype(np.float32)
     swing = cv2.medianBlur(swing, 3) - np.median(swing)
     if swing.max() < LEAST_MOTION:
-        return None
+        return []
     box = Box.around(swing > 0.25 * swing.max()).grown(2, Box.whole(swing))
-    looks = [resized(box.of(thumbnail).astype(np.float32), (32, 32)) for thumbnail in thumbnails]
-    return np.array(
-        [cv2.GaussianBlur(x, (3, 3), 0).ravel() / gain for x, gain in zip(looks, gains)]
-    )
+    return [box.of(each) / np.float32(gain) for each, gain in zip(thumbnails, gains)]
 
 
 def _at_even_times(looks: np.ndarray, seconds: np.ndarray, tick: float) -> np.ndarray:
@@ -125,8 +126,51 @@ def _moving(distance: np.ndarray) -> np.ndarray:
     return moving if moving.any() else ~moving
 
 
+def _steady_repeat(
+    path: Path, distance: np.ndarray, moving: np.ndarray, tick: float, breaks: list[Break]
+) -> tuple[float, float]:
+    """A repeat with no break in it: in the whole clip, or else in a stretch between breaks."""
+    seconds, faults = np.arange(len(distance)) * tick, []
+    ends = [0.0, *sorted((each.earliest + each.latest) / 2 for each in breaks), np.inf]
+    stretches = sorted(pairwise(ends), key=lambda pair: pair[0] - pair[1]) if breaks else []
+    for since, until in [(0.0, np.inf), *stretches]:
+        usable = moving & (seconds >= since) & (seconds <= until)
+        if np.count_nonzero(usable) < FEWEST_FRAMES:
+            continue
+        try:
+            # A stretch may well be short of a turn, and like sides would then pass for one.
+            tolerance = SAME_VIEW if (since, until) == (0, np.inf) else SAME_VIEW / 5
+            lag, begin = _repeat(path, distance, usable, tick, tolerance)
+        except GddneError as fault:
+            faults.append(fault)
+            continue
+        if not _within(breaks, begin * tick, (begin + lag) * tick):
+            return lag, begin
+    for each in _within(breaks, *seconds[moving][[0, -1]]):
+        when = (each.earliest + each.latest) / 2
+        raise GddneError(
+            path,
+            f"it {each.what} at {when:.1f} s, and holds no full turn at one speed",
+            "Film a turn and a half one way, and not in slow motion. If the table did turn"
+            f" steadily, {GIVE_PERIOD}.",
+        )
+    raise faults[0] if faults else _no_full_turn(path)
+
+
+def _within(breaks: list[Break], since: float, until: float) -> list[Break]:
+    return [each for each in breaks if since < each.earliest and each.latest < until]
+
+
+def _no_full_turn(path: Path) -> GddneError:
+    return GddneError(
+        path,
+        "it never comes back to an earlier view, so it holds less than a full turn",
+        f"Film about a turn and a half, with the camera fixed. If it is whole, {GIVE_PERIOD}.",
+    )
+
+
 def _repeat(
-    path: Path, distance: np.ndarray, moving: np.ndarray, tick: float
+    path: Path, distance: np.ndarray, moving: np.ndarray, tick: float, tolerance: float
 ) -> tuple[float, float]:
     """The shortest lag at which the clip repeats as well as it ever does, and where it does so."""
     unrelated = np.median(distance[np.ix_(moving, moving)]) + 1e-9
@@ -140,7 +184,8 @@ def _repeat(
             # Not the median: a hand at the switch may spoil most of what was filmed twice.
             score[lag] = np.percentile(distance[both, both + lag], 20) / unrelated
     dips = []
-    for lag in range(max(int(np.argmax(score[1:] > 0.4)) + 2, 6), len(distance) - 1):
+    has_left = minimum_filter1d(score[1:], 5) > 0.4  # for good: a lamp's flicker repeats too
+    for lag in range(max(int(np.argmax(has_left)) + 2, 6), len(distance) - 1):
         near = score[max(1, lag - lag // 8) : lag + lag // 8 + 2]
         if score[lag] == near.min() and np.isfinite(score[lag - 1 : lag + 2]).all():
             both = pairs(lag + 1)
@@ -152,12 +197,8 @@ def _repeat(
             depth = max(np.median(mid - (low - high) * shift / 4), 0)  # each parabola's vertex
             dips.append((depth, lag + np.median(shift), both))
     best = min((depth for depth, _, _ in dips), default=np.inf)
-    if best > SAME_VIEW + 0.2 * min(score[1], 1):
-        raise GddneError(
-            path,
-            "it never comes back to an earlier view, so it holds less than a full turn",
-            f"Film about a turn and a half, with the camera fixed. If it is whole, {GIVE_PERIOD}.",
-        )
+    if best > tolerance + 0.2 * min(score[1], 1):
+        raise _no_full_turn(path)
     _, period, starts = next(dip for dip in dips if dip[0] <= 2 * best + 0.005 + 0.1 * score[1])
 
     def pause(begin: int) -> np.ndarray:

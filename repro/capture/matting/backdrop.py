@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.masks import resized_mask
 
 NAMED = {
     "white": (225, 225, 225),
@@ -15,6 +16,7 @@ NAMED = {
     "black": (20,) * 3,
 }
 GRID = 32
+SURROUNDINGS = 0.3  # of a crop's size, in which its shadow may fall beyond it
 BLACK_LEVEL = 16  # keeps ratios of dark pixels from being all noise
 POWERS = [(i, j) for i in range(5) for j in range(5) if i + j <= 3 or (i, j) == (2, 2)]
 
@@ -27,23 +29,24 @@ _STIFFNESS = np.diag([0.0 if i + j == 0 else 0.02 * (i + j) ** 2 for i, j in POW
 
 @dataclass(frozen=True)
 class Backdrop:
-    """One frame's backdrop: smooth light, on the blank shot if there is one."""
+    """The backdrop in one region of a photo: smooth light, on the blank shot if there is one."""
 
-    light: np.ndarray  # float32 (GRID, GRID, 3), over the whole frame
-    blank: np.ndarray | None  # float32 RGB over the whole frame, at any size
-    frame: Box
+    region: Box
+    light: np.ndarray  # float32 (GRID, GRID, 3), over the region
+    blank: np.ndarray | None  # float32 RGB over the region, at any size
     light_noise: float  # how far, in levels, the bare backdrop strays in brightness
     tint_noise: float  # and in colour
 
     def plate(self, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
         """float32 RGB of the empty `box`, at the given size."""
+        box = box.moved(-self.region.left, -self.region.top)
         plate = self._part(self.light, box, size_wh)
         if self.blank is not None:
             plate = plate * (self._part(self.blank, box, size_wh) + BLACK_LEVEL)
         return np.clip(plate - BLACK_LEVEL, 1, 255)
 
     def _part(self, image: np.ndarray, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
-        fx, fy = np.divide(image.shape[1::-1], self.frame.size_wh)
+        fx, fy = np.divide(image.shape[1::-1], self.region.size_wh)
         sx, sy = np.divide(box.size_wh, size_wh) * (fx, fy)
         if sx > 1.5:
             smaller = round(image.shape[1] / sx), round(image.shape[0] / sy)
@@ -69,9 +72,16 @@ def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.nda
     return np.average(colours, 0, weight)
 
 
-def fit_backdrop(photo: np.ndarray, colour: np.ndarray, blank: np.ndarray | None) -> Backdrop:
-    """Fit smooth light to the pixels that agree with it, working inwards from the frame's edge."""
-    seen = _grid(photo)
+def fit_backdrop(
+    photo: np.ndarray, region: Box, colour: np.ndarray, blank: np.ndarray | None = None
+) -> Backdrop:
+    """Fit smooth light to the pixels that agree with it, working inwards from the region's edge.
+
+    `colour` is the backdrop's, roughly. `blank` is the whole photo without the object, at any size.
+    """
+    seen = _grid(region.of(photo))
+    if blank is not None:
+        blank = region.within(blank, Box.whole(photo)).of(blank)
     base = np.ones_like(seen) if blank is None else _grid(blank) + BLACK_LEVEL
     ratio = (seen + BLACK_LEVEL) / base
     alike = _likeness(seen, colour, 1.5) + 1e-9
@@ -94,12 +104,21 @@ def fit_backdrop(photo: np.ndarray, colour: np.ndarray, blank: np.ndarray | None
     tint = np.linalg.norm(seen - along[:, None] * plate, axis=1)
     light = abs(along - 1) * np.linalg.norm(plate, axis=1) / np.sqrt(3)
     return Backdrop(
+        region,
         fitted.reshape(GRID, GRID, 3).astype(np.float32),
         blank,
-        Box.whole(photo),
         max(1.5 * _median(light, trust), 1.0),
         max(0.85 * _median(tint, trust), 0.8),
     )
+
+
+def backdrop_around(
+    photo: np.ndarray, box: Box, mask: np.ndarray, blank: np.ndarray | None = None
+) -> Backdrop:
+    """The backdrop near an object that is known: `mask` shows it in `box`, at any size."""
+    outside = ~resized_mask(mask, (GRID, GRID)).ravel()
+    colour = np.median(_grid(box.of(photo))[outside if outside.any() else ...], 0)
+    return fit_backdrop(photo, box.padded(SURROUNDINGS, Box.whole(photo)), colour, blank)
 
 
 def _grid(photo: np.ndarray) -> np.ndarray:

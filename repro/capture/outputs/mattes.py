@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
+from gddne.repro.capture.footage.ring import is_video
 from gddne.repro.capture.footage.shots import Shot
 from gddne.repro.capture.ledger import MATTE_LEDGER, read_ledger, write_ledger
+from gddne.repro.capture.masks import border_of
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, find_files, fingerprint, write_file
-from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_image
+from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_mask
 
 # Ends every file that we write here. Decoders ignore it and editors drop it, and since it holds
 # the digest of what precedes it, the file alone tells whether it is still as we wrote it.
@@ -28,20 +30,20 @@ class MatteFolder:
         self.theirs = {path.with_suffix(""): path for path in theirs}
         self.ledger = read_ledger(folder / MATTE_LEDGER)  # which footage each matte was made for
 
-    def own_matte(self, shot: Shot, photo: np.ndarray) -> np.ndarray | None:
-        path = self.theirs.get((self.folder / shot.name).with_suffix(""))
-        if path is None:
+    def path_of(self, shot: Shot) -> Path | None:
+        """The user's matte for this shot, if there is one."""
+        return self.theirs.get((self.folder / shot.name).with_suffix(""))
+
+    def read(self, shot: Shot, photo: np.ndarray) -> np.ndarray | None:
+        if (path := self.path_of(shot)) is None:
             return None
         self.used.add(path)
-        image = read_image(path, alpha=True)
-        if image.shape[:2] != photo.shape[:2]:
-            raise GddneError(
-                path,
-                "it is {}x{}, and its photo is {}x{}".format(
-                    *image.shape[1::-1], *photo.shape[1::-1]
-                ),
-                "Save the matte at the size of the whole photo.",
+        mask = np.ascontiguousarray(np.rot90(read_mask(path), shot.quarter_turns))
+        if mask.shape != photo.shape[:2]:
+            cause = "it is {}x{}, and its photo is {}x{}".format(
+                *mask.shape[::-1], *photo.shape[1::-1]
             )
+            raise GddneError(path, cause, "Save the matte at the size of the whole photo.")
         entry = [fingerprint(shot.source.parent, [shot.source]), digest(path.read_bytes())]
         footage, matte = self.ledger.get(shot.name, entry)
         if footage != entry[0] and matte == entry[1]:
@@ -51,25 +53,19 @@ class MatteFolder:
                 "Move it away, or correct it for the new one.",
             )
         self.ledger[shot.name] = entry
-        if image.shape[2] == 4 and image[..., 3].min() < 128:  # the object, erased around
-            return image[..., 3]
-        grey = image[..., :3].max(2)
-        if grey.max() < 128:  # a label map, such as 0 and 1
-            grey = (grey > 0) * np.uint8(255)
-        if np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]).mean() > 230:
+        if border_of(mask).mean() > 230:
             raise GddneError(path, "it is white all around its edge", "Make it white on black.")
-        return grey if path.suffix.lower() == ".png" else (grey > 127) * np.uint8(255)
+        return mask
 
-    def offer(self, shot: Shot, photo: np.ndarray, cutout: Cutout | None, filmed: bool) -> None:
+    def offer(self, shot: Shot, photo: np.ndarray, cutout: Cutout | None) -> None:
         """Write our matte, and beside it a video's frame, which the user cannot otherwise see."""
         path = self.folder / shot.name
-        if filmed and path not in self.theirs.values():
+        if is_video(shot.source) and path not in self.theirs.values():
             self._write(path, photo)
         if path.with_suffix("") not in self.theirs:
-            matte = np.zeros(photo.shape[:2], np.uint8)
-            if cutout:
-                cutout.box.of(matte)[:] = cutout.rgba[..., 3]
-            self._write(path.with_suffix(".png"), matte)
+            matte = cutout.matte(photo) if cutout else np.zeros(photo.shape[:2], np.uint8)
+            # As an editor shows the photo, whose tag may be wrong.
+            self._write(path.with_suffix(".png"), np.rot90(matte, -shot.quarter_turns))
 
     def close(self) -> None:
         """Remove what we wrote for frames that are gone."""

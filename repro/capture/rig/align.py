@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import resized
-from gddne.repro.capture.footage.folders import Ring
+from gddne.repro.capture.flow import flow_between
+from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.timing import GIVE_PERIOD
 from gddne.repro.capture.settings import CaptureSettings, for_ring
 from gddne.runtime.console import say
@@ -36,8 +36,6 @@ class RingViews:
     @cached_property
     def motion(self) -> tuple[float, float]:
         """How far the surface moves right, and its top speed, in radii for each radian."""
-        flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-        flow.setFinestScale(0)
         side = self.on_black.shape[1]
         radius = max(np.count_nonzero(self.on_black[..., 3].max((0, 1)) > 127) / 2, 1)
         tilt = np.radians(self.ring.elevation or 0)
@@ -49,8 +47,8 @@ class RingViews:
             y, x = np.nonzero(self.on_black[a, ..., 3] > 250)
             if step <= 0 or not len(x):
                 continue
-            greys = [cv2.cvtColor(_on_grey(self.on_black[i]), cv2.COLOR_RGB2GRAY) for i in (a, b)]
-            u, v = flow.calc(*greys, None)[y, x].T / (step * radius)
+            flow = flow_between(on_grey(self.on_black[a]), on_grey(self.on_black[b]))
+            u, v = flow[y, x].T / (step * radius)
             # From above, a near side that moves right shows as an anticlockwise spin.
             spin = (u * (y - y.mean()) - v * (x - x.mean())).mean() / (side / 4)
             rightward.append(u.mean() * np.cos(tilt) + spin * np.sin(tilt))
@@ -155,7 +153,7 @@ def _match(below: RingViews, views: RingViews, flips: list[int]) -> tuple[int, f
     return flips[row], best + (low - high) / (2 * max(low - 2 * mid + high, 1e-12))
 
 
-def _on_grey(view: np.ndarray) -> np.ndarray:
+def on_grey(view: np.ndarray) -> np.ndarray:
     return view[..., :3] + (255 - view[..., 3:]) // 2
 
 

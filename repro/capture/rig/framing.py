@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, resized
-from gddne.repro.capture.frames import Frame, KeyedRing
+from gddne.repro.capture.frames import Frame, MattedRing
 from gddne.repro.capture.settings import for_ring
 
 MARGIN = 0.015  # of the side, so that soft edges are whole
@@ -56,16 +56,16 @@ def in_one_window(frames: Sequence[Frame], pixels: int) -> np.ndarray:
     return np.array([window.show(frame.thumbnail, frame.outline, pixels) for frame in frames])
 
 
-def frame_rings(rings: Sequence[KeyedRing], zooms: tuple[float, ...] | None) -> list[Window]:
+def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) -> list[Window]:
     """A window for each ring, such that the object has one size and one axis in all of them.
 
     An object's width at an azimuth is the same from every height, so its mean over a turn gives a
     ring's scale, and the mean of its middle gives the axis.
     """
-    sweeps = [sweep_of(keyed.kept) for keyed in rings]
-    widths, axes = np.array([_width_and_axis(keyed.kept) for keyed in rings]).T
-    sizes = np.array([keyed.kept[0].size_wh for keyed in rings])
-    measurable = all(len(keyed.kept) >= FEWEST_TO_MEASURE for keyed in rings)
+    sweeps = [sweep_of(matted.kept) for matted in rings]
+    widths, axes = np.array([_width_and_axis(matted.kept) for matted in rings]).T
+    sizes = np.array([matted.kept[0].size_wh for matted in rings])
+    measurable = all(len(matted.kept) >= FEWEST_TO_MEASURE for matted in rings)
     if zooms:
         zoom = np.array([for_ring(zooms, index) for index in range(len(rings))], float)
     else:
@@ -74,7 +74,7 @@ def frame_rings(rings: Sequence[KeyedRing], zooms: tuple[float, ...] | None) -> 
 
     alike = abs(np.log(zoom)).max() <= (0 if zooms else SAME_SET_UP)
     centred = not measurable or np.ptp(axes) < 0.05 * widths.mean()
-    one_rig = (sizes == sizes[0]).all() and not any(keyed.ring.is_video for keyed in rings)
+    one_rig = (sizes == sizes[0]).all() and not any(matted.ring.is_video for matted in rings)
     if alike and centred and one_rig:  # leave stills from one rig just as they were shot
         return [Window.around(reduce(Box.union, sweeps))] * len(rings)
 

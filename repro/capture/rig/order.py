@@ -1,37 +1,83 @@
-"""Whether stills that state no azimuths can be the one even turn that they are taken for."""
+"""Whether stills that state no azimuths are the one even turn that they are taken for."""
+
+from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from gddne.repro.capture.frames import KeyedRing
+from gddne.repro.capture.boxes import resized
+from gddne.repro.capture.flow import aligned
+from gddne.repro.capture.footage.stills import FEWEST_TO_CHECK
+from gddne.repro.capture.frames import MattedRing
+from gddne.repro.capture.matting.interface import Doubt
+from gddne.repro.capture.rig.align import FEWEST_FOR_FLOW, on_grey
 from gddne.repro.capture.rig.framing import in_one_window
 from gddne.runtime.errors import GddneError
 
-FEWEST_TO_JUDGE = 10
+SIDE = 96
 SAME = 3.0  # levels; views that differ by less could come in any order
+# The rest are distances between two views, over that between neighbours. Half a step gives 0.6.
+SAME_VIEW, WITHIN_A_STEP = 0.25, 0.8
+MOST_SEAM, MOST_ALIGNED_SEAM = 1.5, 2.5
 
 
-def check_is_turn(keyed: KeyedRing) -> None:
-    ring, frames = keyed.ring, [frame for frame in keyed.frames if frame.file]
-    if ring.is_video or ring.azimuths or ring.elevation is None or len(frames) < FEWEST_TO_JUDGE:
-        return
-    views = in_one_window(frames, 48).astype(np.float32)
-    looks = np.array([cv2.GaussianBlur(view, (0, 0), 2)[::3, ::3].ravel() for view in views])
+def as_turn(matted: MattedRing) -> MattedRing:
+    """Raises if they are no turn. A last still that only closes the turn is left out."""
+    ring, frames = matted.ring, matted.found
+    if ring.is_video or ring.azimuths or not ring.is_posed or len(frames) < FEWEST_TO_CHECK:
+        return matted
+    views = in_one_window(frames, SIDE)
+    halves = (resized(view, (SIDE // 2, SIDE // 2)).astype(np.float32) for view in views)
+    looks = np.array([cv2.GaussianBlur(half, (0, 0), 2)[::3, ::3].ravel() for half in halves])
     apart = cdist(looks, looks) / np.sqrt(looks.shape[1])
-    ends_found = keyed.frames[0].file and keyed.frames[-1].file
-    if _shuffled(apart):
+    ends_found = matted.frames[0].file and matted.frames[-1].file
+    if lag := _repeats_after(views, apart):
+        fault = (
+            f"{frames[lag].name} and those after it repeat {frames[0].name} and those after that,"
+            " so they are more than a turn, or the object has two like sides"
+        )
+    elif _shuffled(apart):
         fault = "each is no more like the next than like any other"
-    elif ends_found and _open_ended(apart):
+    elif ends_found and apart[0, -1] + SAME / 10 < SAME_VIEW * min(apart[0, 1], apart[-1, -2]):
+        return _without_last(matted)
+    elif ends_found and _open_ended(views, apart):
         fault = f"{frames[-1].name} does not lead back to {frames[0].name}"
     else:
-        return
+        return matted
     raise GddneError(
         ring.path,
-        f"the {len(keyed.frames)} stills of {ring.label} are not one even turn: {fault}",
-        "Pass --rings if they are several turns, --names or a views.csv to give their angles,"
-        " --unposed if they were posed by hand, or --keep-doubtful if they are a turn.",
+        f"the {len(matted.frames)} stills are not one even turn: {fault}",
+        "Keep exactly one turn; or pass --rings if they are several, --names or a views.csv to"
+        " give their angles, or --keep-doubtful if they are a turn.",
     )
+
+
+def _without_last(matted: MattedRing) -> MattedRing:
+    *turn, last = matted.frames
+    frames = [replace(frame, azimuth=360 * index / len(turn)) for index, frame in enumerate(turn)]
+    return replace(matted, frames=(*frames, replace(last, azimuth=0.0, doubt=Doubt.REPEAT)))
+
+
+def _repeats_after(views: np.ndarray, apart: np.ndarray) -> int | None:
+    """The number of stills after which they show the same again, if there is one."""
+    steps, count = apart.diagonal(1), len(apart)
+    if np.median(steps) < SAME:
+        return None
+    near = np.maximum(np.append(steps, steps[-1]), np.append(steps[0], steps)) + 1e-9
+    distance, lag = min(
+        (np.percentile(apart.diagonal(lag) / np.minimum(near[:-lag], near[lag:]), 75), lag)
+        for lag in range(count // 4 + 1, count - 1)
+    )
+    if distance < SAME_VIEW:
+        return lag
+    if distance > WITHIN_A_STEP or count < FEWEST_FOR_FLOW:
+        return None
+    # A second turn may fall between the first one's stills. A box's back has other print.
+    repeat = np.median([_misfit(*pair) for pair in zip(views, views[lag:])])
+    step = np.median([_misfit(*pair) for pair in pairwise(views)])
+    return lag if repeat < WITHIN_A_STEP * step else None
 
 
 def _shuffled(apart: np.ndarray) -> bool:
@@ -42,7 +88,25 @@ def _shuffled(apart: np.ndarray) -> bool:
     return bool(repeat > 0.8 * step and step > max(0.5 * np.median(apart), 1.15 * near, SAME))
 
 
-def _open_ended(apart: np.ndarray) -> bool:
+def _open_ended(views: np.ndarray, apart: np.ndarray) -> bool:
     """Whether the step from last to first stands out. One spoilt still would make two such."""
-    steps = apart.diagonal(1)
-    return bool(apart[0, -1] > 1.6 * max(np.percentile(steps, 95), steps[0], steps[-1], SAME))
+
+    def usual(steps: np.ndarray) -> float:
+        return max(np.percentile(steps, 90), steps[0], steps[-1], SAME)
+
+    if apart[0, -1] > MOST_SEAM * usual(apart.diagonal(1)):
+        return True
+    # Half a turn of a box ends in the shape with which it began, but not in the print.
+    misfits = np.array([_misfit(*pair) for pair in pairwise(views)])
+    return _misfit(views[-1], views[0]) > MOST_ALIGNED_SEAM * usual(misfits)
+
+
+def _misfit(first: np.ndarray, second: np.ndarray) -> float:
+    """By how many levels two RGBA views differ, once optical flow has laid each on the other."""
+    misfits = []
+    for fixed, moving in ((first, second), (second, first)):
+        [moved] = aligned(on_grey(fixed), on_grey(moving), [moving], finest=0)
+        difference = cv2.GaussianBlur(fixed - moved.astype(np.float32), (0, 0), 1.5)
+        inside = np.maximum(fixed[..., 3], moved[..., 3]) > 127
+        misfits.append(np.sqrt(np.square(difference[inside]).sum() / (4 * inside.sum() + 1)))
+    return float(np.mean(misfits))

@@ -7,13 +7,16 @@ import av
 import cv2
 import numpy as np
 
+from gddne.repro.capture.settings import CaptureSettings
+from gddne.repro.capture.stage import capture
 from gddne.repro.demo.products import cereal_box, soup_can
 from gddne.repro.demo.studio import photograph, shoot
-from gddne.runtime.images import write_image
+from gddne.runtime.images import read_image, write_image
 
 BOX, CAN = cereal_box(), soup_can()
 WHITE, GREEN, BLUE, BLACK = (236, 236, 232), (66, 168, 84), (40, 80, 190), (20, 20, 22)
 SIDE = 112
+BY_COLOUR = CaptureSettings(matting="colour")
 
 
 @cache
@@ -42,10 +45,50 @@ def over(rgba, behind):
     return (rgba[..., :3] * alpha + behind * (1 - alpha) + noise).clip(0, 255).astype(np.uint8)
 
 
-def whole_matte(cutout, photo):
-    matte = np.zeros(photo.shape[:2], np.uint8)
-    cutout.box.of(matte)[:] = cutout.rgba[..., 3]
-    return matte
+def mug(body, print_colour):
+    """RGBA with a hole in its handle at (100, 152), and a spot of print at (100, 80)."""
+    rgba = np.zeros((800, 800, 4), np.uint8)
+    cv2.rectangle(rgba, (160, 200), (540, 620), (*body, 255), -1)
+    cv2.ellipse(rgba, (560, 400), (115, 120), 0, -100, 100, (*body, 255), 44)
+    cv2.circle(rgba, (320, 400), 26, (*print_colour, 255), -1)
+    return cv2.cvtColor(cv2.resize(rgba, (200, 200), interpolation=3), cv2.COLOR_mRGBA2RGBA)
+
+
+def wheel():
+    """RGBA with a gap between two spokes at (78, 152)."""
+    rgba = np.zeros((800, 800, 4), np.uint8)
+    for angle in np.radians(np.arange(0, 360, 45)):
+        tip = np.int32(400 + 300 * np.array([np.cos(angle), np.sin(angle)]))
+        cv2.line(rgba, (400, 400), tip, (190, 40, 30, 255), 14)
+    cv2.circle(rgba, (400, 400), 300, (30, 30, 30, 255), 30)
+    return cv2.cvtColor(cv2.resize(rgba, (200, 200), interpolation=3), cv2.COLOR_mRGBA2RGBA)
+
+
+def wide_views(product=BOX, count=4):
+    """RGBA of one turn, 240x180, with room for a set around the product."""
+    azimuths = 10 + np.arange(count) * 360 / count
+    return [np.pad(shoot(product, a, 28, 128), ((24, 28), (56, 56), (0, 0))) for a in azimuths]
+
+
+def paper_with_disc(colour):
+    """A set for `wide_views`, with the turntable's cable."""
+    behind = np.full((180, 240, 3), WHITE, np.uint8)
+    cv2.polylines(behind, [np.int32([(190, 130), (215, 150), (239, 142)])], False, BLACK, 3)
+    return cv2.ellipse(behind, (120, 124), (84, 38), 0, 0, 360, colour, -1, cv2.LINE_AA)
+
+
+def mattes_of(place, photos, ring="el28", **settings):
+    """Capture the photos as a turn, or as loose ones if `ring` is empty."""
+    for index, photo in enumerate(photos):
+        write_image(place / "object" / ring / f"{index}.png", photo)
+    chosen = CaptureSettings(**settings)
+    captured = capture(place / "object", place / "views.h5", chosen, mattes=place / "mattes")
+    paths = (place / "mattes" / ring / f"{index}.png" for index in range(len(photos)))
+    return [read_image(path)[..., 0] for path in paths], captured
+
+
+def least_iou(mattes, views):
+    return min(iou(matte, view[..., 3]) for matte, view in zip(mattes, views, strict=True))
 
 
 def iou(a, b):
@@ -59,7 +102,7 @@ def turning(per_turn, turns, start=0, idle=5):
     return start + np.sign(turns) * 360 * steps / per_turn
 
 
-def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), rotation=0):
+def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), rotation=0, blurred=()):
     """Write H.264 at 30 frames a second, less those in `skip`. Returns the azimuths written."""
     path.parent.mkdir(parents=True, exist_ok=True)
     kept = [number for number in range(len(azimuths)) if number not in skip]
@@ -71,6 +114,7 @@ def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), rotation=
         for number in kept:
             photo = photograph(product, azimuths[number], elevation, side)
             photo = cv2.copyMakeBorder(photo, before, after, before, after, cv2.BORDER_REPLICATE)
+            photo = cv2.blur(photo, (5, 1)) if number in blurred else photo
             frame = av.VideoFrame.from_ndarray(photo, "rgb24")
             frame.pts, frame.time_base = number, Fraction(1, 30)
             container.mux(stream.encode(frame))

@@ -1,6 +1,6 @@
 import pytest
 
-from gddne.repro.capture.footage.folders import capture_folders, read_layout
+from gddne.repro.capture.footage.folders import capture_folders, read_folder
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.runtime.errors import GddneError
 
@@ -11,7 +11,7 @@ def rings(folder, names, /, **settings):
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
-    return read_layout(folder, CaptureSettings(**settings)).rings
+    return read_folder(folder, CaptureSettings(**settings)).rings
 
 
 def test_flat_stills_are_one_turn_in_natural_order_without_the_litter(tmp_path):
@@ -86,8 +86,8 @@ def test_a_bad_table_names_its_fault(tmp_path, row, cause):
     ("names", "settings", "message"),
     [
         (["notes.txt"], {}, "no photos or videos"),
-        (TURN[:3], {}, "--unposed"),
-        (["a.mp4", "b.mp4"], {}, "--rings"),
+        (TURN[:3], {"rings": "15"}, "--unposed"),
+        (["a.mp4", "b.mp4"], {"rings": "15"}, "--rings"),
         (TURN, {"rings": "0,10,20"}, "equal rings"),
         (["az010.jpg", "az10.png"], {}, "same pose"),
         ([*TURN, "img1.HEIC"], {}, "a copy of"),
@@ -101,6 +101,17 @@ def test_a_bad_table_names_its_fault(tmp_path, row, cause):
 def test_a_folder_with_no_one_reading_is_refused(tmp_path, names, settings, message):
     with pytest.raises(GddneError, match=message):
         rings(tmp_path, names, **settings)
+
+
+def test_measured_elevations_make_one_ring_for_each_camera_height(tmp_path):
+    poses = [(90 * step, height + 0.4 * step) for height in (14, 31) for step in range(4)]
+    rows = [f"{n}.jpg,{azimuth},{elevation}" for n, (azimuth, elevation) in enumerate(poses)]
+    (tmp_path / "views.csv").write_text("\n".join(["file,azimuth,elevation", *rows]))
+    found = rings(tmp_path, [f"{n}.jpg" for n in range(8)])
+    assert [(ring.elevation, ring.azimuths) for ring in found] == [
+        (14.4, (0, 90, 180, 270)),
+        (31.4, (0, 90, 180, 270)),
+    ]
 
 
 def test_a_class_may_hold_several_captures(tmp_path):

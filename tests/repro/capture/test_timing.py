@@ -13,7 +13,7 @@ from gddne.repro.demo.studio import Product
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import read_image, write_image
 
-FEW = CaptureSettings(ring_frames=24)
+FEW = CaptureSettings(matting="colour", ring_frames=24)
 # The back is printed as the front, and the left as the right.
 TWO_FACED = Product(
     "two-faced",
@@ -22,6 +22,12 @@ TWO_FACED = Product(
         replace(BOX.faces[4], print_rgb=np.full((8, 8, 3), 200, np.uint8)),
     ),
 )
+
+
+def slow_motion(since, until, end=450):
+    """Azimuths of a clip that is played four times slower between two of them."""
+    parts = (0, since, 8), (since, until, 2), (until, end, 8)
+    return np.concatenate([np.arange(*part, dtype=float) for part in parts])
 
 
 def misses(captured, truth):
@@ -76,14 +82,42 @@ def test_a_round_can_is_timed_by_its_label(tmp_path):
     [
         (turning(50, 0.85), "less than a full turn"),
         (np.zeros(20), "too symmetric to time"),
-        (np.insert(turning(40, 1.3), 25, np.full(8, 180)), "stands still|less than a full turn"),
+        (np.insert(turning(40, 1.3), 25, np.full(8, 180)), "stands still|changes its speed"),
+        (np.concatenate([turning(90, 0.7, idle=0), turning(90, -0.7, 252, idle=0)]), "turns back"),
+        (slow_motion(20, 330), "changes its speed"),
     ],
 )
 def test_a_clip_without_a_steady_turn_is_refused(tmp_path, azimuths, message):
-    film(tmp_path / "a.mp4", azimuths)
+    film(tmp_path / "el20.mp4", azimuths)
     with pytest.raises(GddneError, match=message) as refusal:
         capture(tmp_path, tmp_path / "views.h5")
     assert "--turn-seconds" in refusal.value.remedy
+
+
+@pytest.mark.parametrize(
+    "azimuths",
+    [
+        slow_motion(120, 560, 700),
+        np.concatenate([turning(90, 1.25, idle=0), turning(90, -0.6, 450, idle=0)]),
+    ],
+    ids=["slow motion", "turns back"],
+)
+def test_a_steady_turn_within_an_unsteady_clip_gives_right_angles(tmp_path, azimuths):
+    truth = {"el20": film(tmp_path / "box/el20.mp4", azimuths)}
+    assert misses(capture(tmp_path / "box", tmp_path / "views.h5", FEW), truth).max() < 1.5
+
+
+def test_a_clip_that_is_not_called_a_turn_and_is_none_gives_sharp_varied_cutouts(tmp_path):
+    azimuths = film(
+        tmp_path / "box/IMG_1.mov", turning(100, 0.5, idle=30), blurred=range(1, 200, 2)
+    )
+    captured = capture(tmp_path / "box", tmp_path / "out/views.h5", FEW)
+    numbers = [int(path.name.split(".")[0][-5:]) for path in captured.cutouts.glob("*.shot.jpg")]
+    assert captured.views is None
+    assert len(numbers) >= 10
+    assert np.ptp(azimuths[numbers]) > 160
+    assert len(set(azimuths[numbers])) == len(numbers)
+    assert not [number for number in numbers if number % 2]
 
 
 def test_a_symmetric_object_is_refused_until_flags_settle_it(tmp_path):
@@ -94,7 +128,7 @@ def test_a_symmetric_object_is_refused_until_flags_settle_it(tmp_path):
         for height, start in ((10, 0), (25, 200))
     }
     folder, out = tmp_path / "box", tmp_path / "views.h5"
-    few = CaptureSettings(ring_frames=20)
+    few = replace(FEW, ring_frames=20)
     with pytest.raises(GddneError, match=r"too symmetric to time.*--turn-seconds"):
         capture(folder, out, few)
     with pytest.raises(GddneError, match=r"too symmetric to align.*--phases"):
@@ -105,7 +139,7 @@ def test_a_symmetric_object_is_refused_until_flags_settle_it(tmp_path):
 
 def test_a_frames_matte_can_be_corrected(tmp_path):
     film(tmp_path / "box/clip.mp4", turning(30, 1.3))
-    run = tmp_path / "box", tmp_path / "views.h5", CaptureSettings(ring_frames=18)
+    run = tmp_path / "box", tmp_path / "views.h5", replace(FEW, ring_frames=18)
     frame = tmp_path / "mattes" / capture(*run, mattes=tmp_path / "mattes").frames[2]
     matte = read_image(frame.with_suffix(".png"))
     assert matte.shape == read_image(frame).shape

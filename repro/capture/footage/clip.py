@@ -1,0 +1,81 @@
+"""A ring that is a video: one timed turn of it or, if it has none, its sharp and varied frames."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gddne.repro.capture.footage import video
+from gddne.repro.capture.footage.handheld import camera_moves, varied_frames
+from gddne.repro.capture.footage.ring import Ring
+from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
+from gddne.repro.capture.footage.timing import find_turn
+from gddne.repro.capture.settings import CaptureSettings, for_ring
+from gddne.runtime.console import say
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import name_key
+
+FEWEST_IN_A_TURN = 4
+MOST_SAMPLES = 24
+
+
+class Clip(RingFootage):
+    def __init__(self, folder: Path, ring: Ring, index: int, settings: CaptureSettings) -> None:
+        """`index` is the ring's place in the flags that have a value for each."""
+        self.ring, self.path = ring, ring.files[0]
+        self._stem = self.path.relative_to(folder).with_suffix("").as_posix()
+        survey, self.shots = video.survey(self.path), []
+        if ring.is_posed:
+            try:
+                self.shots = self._timed(survey, index, settings)
+            except GddneError as fault:
+                self.ring = _untimed(ring, survey, fault)
+        if not self.ring.is_posed:
+            numbers = varied_frames(self.path, survey, settings.ring_frames)
+            self.shots = [self._shot(number) for number in numbers]
+        first, last = self.shots[0].position, self.shots[-1].position
+        during = [number for number in survey.samples if first <= number <= last]
+        during = during or list(survey.samples)
+        self._samples = {
+            during[i]: survey.samples[during[i]] for i in evenly(len(during), MOST_SAMPLES)
+        }
+        self.aspect = survey.samples[0].shape[1] / survey.samples[0].shape[0]
+
+    def loaders(self) -> Iterator[Callable[[], np.ndarray]]:
+        numbers = [shot.position for shot in self.shots]
+        return (frame.picture for frame in video.frames(self.path, numbers))
+
+    def samples(self, shots: Sequence[Shot], most: int) -> dict[int, np.ndarray]:
+        numbers = list(self._samples)
+        chosen = evenly(len(numbers), min(most, len(shots)))
+        return {numbers[index]: self._samples[numbers[index]] for index in chosen}
+
+    def photo(self, name: str | None) -> tuple[Shot, np.ndarray] | None:
+        pattern = re.escape(name_key(self._stem)) + r"/frame(\d+)\.jpg"
+        if not (match := re.fullmatch(pattern, name_key(name or self._shot(0).name))):
+            return None
+        found = video.frames(self.path, [int(match[1])])
+        return next(((self._shot(frame.number), frame.picture()) for frame in found), None)
+
+    def _shot(self, number: int, azimuth: float | None = None) -> Shot:
+        return Shot(f"{self._stem}/frame{number:05d}.jpg", number, azimuth, self.path)
+
+    def _timed(self, survey: video.Survey, index: int, settings: CaptureSettings) -> list[Shot]:
+        given = for_ring(settings.turn_seconds, index), for_ring(settings.turn_starts, index)
+        turn = find_turn(self.path, survey, *given)
+        numbers, azimuths = turn.pick(survey.seconds, settings.ring_frames)
+        if len(numbers) < FEWEST_IN_A_TURN:
+            cause = f"a turn holds only {len(numbers)} frames"
+            raise GddneError(self.path, cause, "Turn more slowly.")
+        timing = f"one turn takes {turn.period:.2f} s; using the one from {turn.start:.1f} s"
+        say(f"  {self.ring.label}: {timing}")
+        return list(map(self._shot, numbers.tolist(), azimuths.tolist()))
+
+
+def _untimed(ring: Ring, survey: video.Survey, fault: GddneError) -> Ring:
+    if camera_moves(list(survey.thumbnails.values())):
+        remedy = "Fix the camera, and film the object on a turntable."
+        ring, fault = replace(ring, stated=False), GddneError(ring.path, "the camera moves", remedy)
+    return ring.unposed(fault)

@@ -1,0 +1,71 @@
+"""Footage that is no turn: whether the camera moves, and which frames are worth cutting out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from gddne.repro.capture.boxes import resized
+from gddne.repro.capture.footage import video
+from gddne.repro.capture.footage.sharpness import sharpness
+from gddne.repro.capture.footage.shots import evenly
+from gddne.runtime.console import progress
+
+MOST_FRAMES, MOST_COMPARED = 60, 16
+LEAST_CHANGE = 12.0  # levels, in some part of the picture, between two frames that are both of use
+SHARPNESS_SIDE = 480
+CORNER = 0.15  # of each side; in the corners the set shows, and seldom the object
+LEAST_EDGES = 0.4  # levels, all over a corner that is not plain
+LEAST_STILL = 0.5  # share of its edges that stay put if the camera does
+
+
+def camera_moves(thumbnails: Sequence[np.ndarray]) -> bool:
+    """False also where the backdrop is too plain to tell."""
+    greys = np.array(
+        [
+            cv2.cvtColor(thumbnails[i], cv2.COLOR_RGB2GRAY)
+            for i in evenly(len(thumbnails), MOST_COMPARED)
+        ],
+        np.float32,
+    )
+    edges = np.array(
+        [cv2.GaussianBlur(g, (0, 0), 0.8) - cv2.GaussianBlur(g, (0, 0), 2) for g in greys]
+    )
+    rows, columns = (round(CORNER * side) for side in greys.shape[1:])
+    band = edges.copy()
+    band[:, rows:-rows, columns:-columns] = 0
+    # A camera on a stand may sway, and its photos may have been cropped.
+    shifts = [np.rint(cv2.phaseCorrelate(each, band[0])[0]).astype(int) for each in band]
+    edges = np.array([np.roll(each, shift, (1, 0)) for each, shift in zip(edges, shifts)])
+    corners = np.array([edges[:, ::y, ::x][:, :rows, :columns] for y in (1, -1) for x in (1, -1)])
+    strength = np.median(np.square(corners).mean((2, 3)), 1)
+    stays = np.square(np.median(corners, 1)).mean((1, 2)) > LEAST_STILL * strength
+    has_edges = np.median(abs(corners), (1, 2, 3)) > LEAST_EDGES
+    return bool((has_edges & ~stays).sum() >= 2 and not (has_edges & stays).any())
+
+
+def varied_frames(path: Path, survey: video.Survey, most: int) -> list[int]:
+    """The sharpest frame of each piece, if the clip is cut wherever it has changed enough."""
+    numbers, scaler = list(survey.thumbnails), VideoReformatter()
+    frames = progress(video.frames(path, numbers), f"choosing from {path.name}", total=len(numbers))
+    sharp = np.array([sharpness(f.picture(SHARPNESS_SIDE, scaler), SHARPNESS_SIDE) for f in frames])
+    looks = np.array(
+        [resized(each, (24, 24)).ravel() for each in survey.thumbnails.values()], float
+    )
+    least = LEAST_CHANGE
+    while len(starts := _changes(looks, least)) > min(most, MOST_FRAMES):
+        least *= 1.1
+    return [
+        numbers[start + int(piece.argmax())]
+        for start, piece in zip(starts, np.split(sharp, starts[1:]))
+    ]
+
+
+def _changes(looks: np.ndarray, least: float) -> list[int]:
+    starts = [0]
+    for index, look in enumerate(looks):
+        if abs(looks[starts] - look).max(1).min() > least:
+            starts.append(index)
+    return starts

@@ -1,0 +1,129 @@
+"""The moments at which a filmed turn changes its speed or its direction.
+
+Azimuths come from the clock, so no such moment may lie within the turn that is used.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.signal import find_peaks
+from scipy.spatial.distance import cdist
+
+from gddne.repro.capture.boxes import resized
+from gddne.repro.capture.flow import flow_between
+
+FLOW_SIDE = 96
+STEP_PIXELS = 1.5  # that the surface moves between two compared frames: some 3 degrees
+WINDOW = 3  # steps on either side of a moment, that are compared
+SPEED_FLOOR = 0.1  # of the usual speed, on top of which two are compared
+MOST_SPEED_CHANGE = 2.3  # slow motion is 4 or 8 times slower
+RETRACED_STEPS = 10
+MOST_RETRACED = 0.15  # distance to the view's repeat, over what turning on would give
+LEAST_FLOWING_BACK = 0.7  # share of the surface
+
+
+class Break(NamedTuple):
+    earliest: float  # seconds
+    latest: float
+    what: str
+
+
+def find_breaks(pictures: Sequence[np.ndarray], seconds: np.ndarray) -> list[Break]:
+    """From RGB pictures of the part of the frame that moves, and when each was filmed."""
+    views = [resized(picture, (FLOW_SIDE, FLOW_SIDE)) for picture in pictures]
+    stride = _stride(views)
+    views, seconds = views[::stride], seconds[::stride]
+    if len(views) <= 2 * WINDOW + 1:
+        return []
+    found = [(step, "turns back") for step in _reversals(views)]
+    found += [(step, "changes its speed") for step in _speed_changes(views, seconds)]
+    return [Break(seconds[step - 1], seconds[step + 1], what) for step, what in found]
+
+
+def _stride(views: Sequence[np.ndarray]) -> int:
+    stride = 1
+    while stride < len(views) // 40:
+        starts = np.linspace(0, len(views) - stride - 1, 12).astype(int)
+        shift = np.median([_shift(views[start], views[start + stride]) for start in starts])
+        if shift >= STEP_PIXELS:
+            break
+        stride = max(stride + 1, min(2 * stride, int(stride * STEP_PIXELS / (shift + 1e-9))))
+    return stride
+
+
+def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int]:
+    """Those that are sudden, lasting and all over the object.
+
+    A flat side seen face on slows the picture only briefly, and a handle moves only a part of it.
+    """
+    times = np.maximum(np.diff(seconds), 1e-3)
+    speeds = [_shift(*pair) for pair in pairwise(views)] / times
+    floor, most = SPEED_FLOOR * np.median(speeds) + 1e-9, np.log(MOST_SPEED_CHANGE)
+
+    def change(step: int, reach: int) -> float:
+        before, after = speeds[max(step - reach, 0) : step], speeds[step + 1 : step + 1 + reach]
+        return float(np.log((np.median(after) + floor) / (np.median(before) + floor)))
+
+    def change_all_over(step: int) -> float:
+        pairs = [views[start : start + 2] for start in (step - 2, step + 2)]
+        where = _most(np.minimum(*(_difference(*pair) for pair in pairs)), 0.3)
+        before, after = (np.hypot(*flow_between(*pair)[where].T) for pair in pairs)
+        return np.median(
+            np.log((after / times[step + 2] + floor) / (before / times[step - 2] + floor))
+        )
+
+    sudden = np.pad([change(step, WINDOW) for step in range(WINDOW, len(speeds) - WINDOW)], WINDOW)
+    return [
+        step
+        for step in _peaks(abs(sudden), most)
+        if np.sign(sudden[step]) * change(step, 4 * WINDOW) > most
+        and np.sign(sudden[step]) * change_all_over(step) > most / 2
+    ]
+
+
+def _reversals(views: Sequence[np.ndarray]) -> list[int]:
+    """The steps after which the views before them come again, last first, at any like speed."""
+    looks = np.array([resized(view, (32, 32)).ravel() for view in views], float)
+    distance = cdist(looks, looks, "sqeuclidean")
+    lags = range(RETRACED_STEPS // 2, min(RETRACED_STEPS, len(views) // 4) + 1)
+    usual = {lag: np.median(distance.diagonal(lag)) + 1e-9 for lag in lags}
+    retraced = np.zeros(len(views))
+    for step in range(lags[-1], len(views) - lags[-1]) if lags else ():
+        shares = [
+            distance[step - lag, step + lag // 2 : step + 2 * lag + 1].min()
+            / (min(usual[lag], distance[step - lag, step]) + 1e-9)
+            for lag in lags
+            if distance[step - lag, step] > 0.1 * usual[lag]  # or it just stands still
+        ]
+        around = views[step - WINDOW : step + WINDOW + 1 : WINDOW]
+        if shares and np.median(shares) < MOST_RETRACED and _flows_back(*around):
+            retraced[step] = 1 - np.median(shares)
+    return _peaks(retraced, 1 - MOST_RETRACED)
+
+
+def _flows_back(before: np.ndarray, view: np.ndarray, after: np.ndarray) -> bool:
+    """An outline widens and narrows again in any turn, but the surface within it moves on."""
+    where = _most(_difference(view, before), 0.3)
+    back, on = (flow_between(view, other)[where] for other in (before, after))
+    return bool(np.mean((back * on).sum(1) > 0) > LEAST_FLOWING_BACK)
+
+
+def _shift(first: np.ndarray, second: np.ndarray) -> float:
+    """How many pixels the faster of the changing edges move."""
+    where = _most(_difference(first, second), 0.1)
+    return float(np.median(np.hypot(*flow_between(first, second)[where].T)))
+
+
+def _difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return cv2.blur(cv2.absdiff(first, second).max(2), (3, 3))
+
+
+def _most(values: np.ndarray, share: float) -> np.ndarray:
+    return values >= np.quantile(values, 1 - share)
+
+
+def _peaks(values: np.ndarray, least: float) -> list[int]:
+    return (find_peaks(np.pad(values, 1), least, distance=2 * WINDOW)[0] - 1).tolist()

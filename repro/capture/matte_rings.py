@@ -1,0 +1,117 @@
+"""Giving every shot its matte: the user's own where there is one, and ours for the rest."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.footage.folders import own_mattes
+from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
+from gddne.repro.capture.frames import Frame, MattedRing, store_frame
+from gddne.repro.capture.matting.backdrop import backdrop_around
+from gddne.repro.capture.matting.choose import chosen_matting
+from gddne.repro.capture.matting.cutout import through_matte
+from gddne.repro.capture.matting.interface import SUPPLIED, AmbiguousError, Matte, RingMatter
+from gddne.repro.capture.matting.intrusion import UsualPicture
+from gddne.repro.capture.matting.shadow import with_shadow
+from gddne.repro.capture.outputs.cutouts import stage_cutout
+from gddne.repro.capture.outputs.mattes import MatteFolder
+from gddne.repro.capture.outputs.page import Page
+from gddne.repro.capture.settings import CaptureSettings
+from gddne.repro.capture.workers import in_parallel
+from gddne.runtime.console import progress, say
+from gddne.runtime.errors import GddneError
+
+PHOTOS_TO_CLICK = 8  # of each ring, on the page that asks for a hint
+
+
+def matte_rings(
+    folder: Path,
+    footage: Sequence[RingFootage],
+    settings: CaptureSettings,
+    mattes: Path | None,
+    scratch: Path,
+    with_cutouts: bool,
+    page: Page,
+    device: str,
+) -> list[MattedRing]:
+    """`mattes` gets ours and gives back corrections. Cut-outs are staged in `scratch`."""
+    corrections = MatteFolder(mattes) if mattes else None
+    supplied = [corrections] if corrections else []
+    if (own := own_mattes(folder)) and not (mattes and mattes.resolve() == own.resolve()):
+        supplied.append(MatteFolder(own))
+
+    def lacks_matte(each: RingFootage, shot: Shot) -> bool:
+        return not any(masks.path_of(shot) for masks in supplied) and not each.brings_matte(shot)
+
+    def frame_of(
+        matter: RingMatter | None,
+        usual: UsualPicture | None,
+        place: Path,
+        job: tuple[Shot, Callable[[], np.ndarray]],
+    ) -> Frame:
+        shot, photo = job[0], job[1]()
+        given = (masks.read(shot, photo) for masks in supplied)
+        mask = next((each for each in given if each is not None), None)
+        if mask is not None or photo.shape[2] == 4:
+            matte = _as_supplied(photo, photo[..., 3] if mask is None else mask)
+        else:
+            assert matter
+            matte = matter(shot, photo)
+        file = place / f"{shot.position}.png"
+        if matte.cutout and with_cutouts:
+            stage_cutout(file, matte.cutout, photo)
+        if corrections:
+            corrections.offer(shot, photo, matte.cutout)
+        page.add(shot.name, photo, matte.cutout)
+        return store_frame(shot, photo, matte, usual, file, settings.pixels)
+
+    needs = [(each, [s for s in each.shots if lacks_matte(each, s)]) for each in footage]
+    page.prepare(footage)
+    rings = []
+    try:
+        with chosen_matting(needs, settings, device) as matting:
+            for index, (each, shots) in enumerate(needs):
+                matter = matting.for_ring(each, shots) if matting and shots else None
+                usual = UsualPicture.of(each, shots) if shots and each.ring.is_posed else None
+                work = partial(frame_of, matter, usual, scratch / str(index))
+                frames = in_parallel(work, zip(each.shots, each.loaders()))
+                bar = progress(frames, f"matting {each.ring.label}", total=len(each.shots))
+                rings.append(MattedRing(each.ring, tuple(bar)))
+    except AmbiguousError as error:
+        raise _ask_for_hint(folder, footage, page, error) from None
+    if corrections:
+        corrections.close()
+    for masks in supplied:
+        if unused := sorted(set(masks.theirs.values()) - masks.used):
+            say(
+                f"  {len(unused)} mattes were not used, such as {unused[0]}: name each as its photo"
+            )
+    return rings
+
+
+def _as_supplied(photo: np.ndarray, mask: np.ndarray) -> Matte:
+    cutout = through_matte(photo, mask)
+    if cutout and photo.shape[2] == 3:
+        crop = cutout.box.padded(0.1, Box.whole(photo))
+        cutout = with_shadow(cutout, photo, backdrop_around(photo, crop, crop.of(mask) > 127))
+    return Matte(cutout, SUPPLIED)
+
+
+def _ask_for_hint(
+    folder: Path, footage: Sequence[RingFootage], page: Page, error: AmbiguousError
+) -> GddneError:
+    for each in footage[:PHOTOS_TO_CLICK]:
+        shown = {each.shots[index] for index in evenly(len(each.shots), PHOTOS_TO_CLICK)}
+        for shot, load in zip(each.shots, each.loaders()):
+            if shot in shown:
+                page.add(shot.name, load(), None)
+    page.write([])
+    return GddneError(
+        folder,
+        f"it is not clear which thing is the object: {error}",
+        "Pass --point X,Y or --box X,Y,W,H for its first photo. Or click the object in"
+        f" {page.path}, and put the line that it gives in {folder / 'capture.yaml'}.",
+    )

@@ -1,0 +1,154 @@
+"""Matting by colour alone, after the green-screen slides: the one thing before a plain backdrop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.footage.shots import RingFootage, Shot
+from gddne.repro.capture.masks import (
+    border_of,
+    connected_to,
+    dilated,
+    eroded,
+    hull_of,
+    opened,
+    outline_of,
+    resized_mask,
+    share_of,
+    without_specks,
+)
+from gddne.repro.capture.matting.backdrop import backdrop_colour, fit_backdrop
+from gddne.repro.capture.matting.cues import find_cues
+from gddne.repro.capture.matting.cutout import soft_edge
+from gddne.repro.capture.matting.gaps import (
+    BARE,
+    MOST_SOLID_IN_A_GAP,
+    thin_walled,
+    without_print_holes,
+)
+from gddne.repro.capture.matting.interface import BY_COLOUR, Doubt, Matte, RingMatter
+from gddne.repro.capture.matting.mixtures import ColourModel
+from gddne.repro.capture.matting.outline import OUTLINE_COST_ALONE, Patch, learn_colours
+from gddne.repro.capture.matting.shadow import with_shadow
+from gddne.repro.capture.matting.supports import support_under
+from gddne.repro.capture.workers import in_parallel
+
+SAMPLES, ROUNDS = 12, 2
+SEARCH_SIDE = 160  # of the whole photo, when looking for the object
+MARGIN = 0.12
+MOST_CLUTTER = 0.15  # share of the object's surroundings that is neither bare nor shaded
+MOST_STRAY = 0.3  # area of the sharp edges that lead away from the outline, over its length
+SHARP = 0.9  # of the outline's sharpness
+LEAST_STEP = 8  # times the backdrop's noise
+COLOURED = 0.2  # saturation of a backdrop that print is unlikely to match
+
+
+@dataclass(frozen=True)
+class ColourMatting:
+    backdrop: str  # a colour's name, or "auto"
+    disc: str
+
+    def for_ring(self, footage: RingFootage, shots: Sequence[Shot]) -> RingMatter:
+        photos = list(footage.samples(shots, SAMPLES).values())
+        ring = _Ring(backdrop_colour(photos, self.backdrop), footage.blank)
+        patches = [patch for patch in in_parallel(ring.find, photos) if patch]
+        for _ in range(ROUNDS):
+            ring = replace(ring, model=learn_colours(list(in_parallel(ring.example, patches))))
+        if footage.ring.is_posed and self.disc != "no" and patches:
+            ring = replace(ring, holds_disc=ring.has_disc(photos, self.disc == "yes"))
+        return ring.matte
+
+
+@dataclass(frozen=True)
+class _Ring:
+    colour: np.ndarray  # the backdrop's, roughly
+    blank: np.ndarray | None
+    model: ColourModel | None = None
+    holds_disc: bool = False
+
+    def find(self, photo: np.ndarray) -> Patch | None:
+        frame = Box.whole(photo)
+        backdrop = fit_backdrop(photo, frame, self.colour, self.blank)
+        wide = Patch.of(photo, frame, backdrop, SEARCH_SIDE)
+        mask = _central(cv2.blur(wide.evidence(self.model), (3, 3)) > 0)
+        if not mask.any():
+            return None
+        return Patch.of(photo, Box.around(mask).placed(mask, frame).padded(MARGIN, frame), backdrop)
+
+    def example(self, patch: Patch) -> tuple[Patch, np.ndarray, np.ndarray]:
+        """A notch in the object teaches nothing: it may be a stripe that the cut has missed."""
+        mask = self._cut(patch)
+        hull, bare = hull_of(mask) if mask.any() else mask, patch.seen.strength < BARE
+        gaps = thin_walled(bare & hull, mask & ~bare, MOST_SOLID_IN_A_GAP)
+        return patch, eroded(mask) & ~dilated(gaps), ~dilated(hull) | gaps
+
+    def has_disc(self, photos: Sequence[np.ndarray], is_expected: bool) -> bool:
+        """Colour cannot part a disc from the object, but it can tell that it has kept one."""
+
+        def shows_one(photo: np.ndarray) -> bool:
+            if not (patch := self.find(photo)):
+                return False
+            cues = find_cues(photo, photos, patch.box)
+            mask = resized_mask(self._cut(patch), cues.detail.shape[::-1])
+            if not (moving := without_specks(dilated(cues.moving & mask, 2))).any():
+                return False
+            turning, top = Box.around(moving)._replace(top=0), np.zeros_like(mask)
+            turning.of(top)[:] = turning.of(mask)
+            return support_under(top, opened(mask, 3), cues, is_expected) is not None
+
+        return sum(in_parallel(shows_one, photos)) > len(photos) / 4
+
+    def matte(self, _: Shot, photo: np.ndarray) -> Matte:
+        patch, frame = self.find(photo), Box.whole(photo)
+        while patch and (mask := self._cut(patch)).any():
+            stray = connected_to(_sharp_edges(patch, mask) & ~dilated(mask, 4), dilated(mask, 7))
+            outline, near = outline_of(mask), dilated(mask, 24) & ~dilated(mask, 6)
+            checks = {
+                Doubt.BUSY_BACKDROP: share_of(patch.guess > 0.5, near) / MOST_CLUTTER,
+                Doubt.PART_MISSING: stray.sum() / outline.sum() / MOST_STRAY,
+                Doubt.HOLDS_DISC: 2.0 * self.holds_disc,
+            }
+            reach = Box.around(mask | stray).placed(mask, patch.box).grown(2, frame)
+            if (
+                box := patch.box.union(reach)
+            ) != patch.box:  # the search missed a thin or pale part
+                patch = Patch.of(photo, box.padded(2 * MARGIN, frame), patch.backdrop)
+            elif cutout := soft_edge(photo, patch, mask):
+                return Matte(with_shadow(cutout, photo, patch.backdrop), BY_COLOUR, checks)
+            else:
+                break
+        return Matte(None, BY_COLOUR)
+
+    def _cut(self, patch: Patch) -> np.ndarray:
+        mask = _central(patch.cut(patch.evidence(self.model), OUTLINE_COST_ALONE))
+        is_bare = (patch.seen.strength < BARE) & (patch.seen.saturation > COLOURED)
+        return without_print_holes(mask, is_bare)
+
+
+def _sharp_edges(patch: Patch, mask: np.ndarray) -> np.ndarray:
+    """Those about as sharp as the outline, on a backdrop on which a grey part looks like shadow."""
+    level = cv2.blur(patch.seen.strength, (3, 3))
+    step, slope = (cv2.morphologyEx(level, cv2.MORPH_GRADIENT, None, iterations=n) for n in (1, 4))
+    step[patch.seen.saturation > COLOURED] = 0
+    sharpness = step / (slope + 1)
+    return (sharpness > SHARP * np.median(sharpness[outline_of(mask)])) & (
+        step > LEAST_STEP * patch.backdrop.light_noise
+    )
+
+
+def _central(mask: np.ndarray) -> np.ndarray:
+    """The large piece near the middle, and those close to it: no watermark, and no room."""
+    count, labels, stats, centres = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    if count < 3:
+        return mask
+    area, at_edge = stats[:, cv2.CC_STAT_AREA], np.bincount(border_of(labels), minlength=count)
+    off_centre = ((2 * centres / mask.shape[::-1] - 1) ** 2).sum(1)
+    main = 1 + int((area * np.exp(-3 * off_centre - 3 * at_edge / np.sqrt(area + 1)))[1:].argmax())
+    distance = cv2.distanceTransform((labels != main).view(np.uint8), cv2.DIST_L2, 3)
+    near = np.bincount(labels[distance < MARGIN * np.sqrt(area[main])], minlength=count) > 0
+    wanted = near & (at_edge == 0) & (area > 0.002 * area[main])
+    wanted[0], wanted[main] = False, True
+    return wanted[labels]

@@ -1,0 +1,194 @@
+"""Choosing the object among SAM's proposals for one picture.
+
+The cues say where it is: the proposal that holds most of the moving detail near the middle. That
+may be only a label or a lid, so it then grows to the whole that SAM sees it as a part of.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.cluster.vq import kmeans2
+
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.masks import (
+    connected_to,
+    dilated,
+    eroded,
+    in_a_corner,
+    opened,
+    outline_of,
+    share_of,
+)
+from gddne.repro.capture.matting.cues import Cues
+from gddne.repro.capture.matting.proposals import Proposal, Proposals
+
+POINTS = 10
+STILL_WEIGHT = 0.05  # of detail that does not move, beside detail that does
+INSIDE = 0.9  # share of a part that its whole covers
+GROWTH_ROUNDS, MOST_NEIGHBOURS = 3, 3
+MOST_OVER_LABEL = 5  # an object's area over its label's
+LEAST_SHARP = 0.6  # share of a part's outline that is a sharp edge; a shadow's has less
+# A whole wins over its part if quality times area to this power is larger. The second is for what
+# the colour key shows to be no backdrop.
+AREA_POWER, KEYED_AREA_POWER = 0.35, 1.5
+
+
+@dataclass(frozen=True)
+class Pick:
+    mask: np.ndarray  # boolean, at the size of the cues
+    explains: float = 1.0  # its share of the picture's weighted detail
+    rival: float = 0.0  # the score of the best other thing in the picture, over its own
+    on_support: bool = False
+
+
+def pick_unaided(proposals: Proposals) -> Pick | None:
+    cues = proposals.cues
+    interest = _interest(cues)
+    y, x = np.nonzero(interest)
+    if not len(x):
+        return None
+    rng = np.random.default_rng(0)
+    drawn = rng.choice(len(x), 1000, p=interest[y, x] / interest[y, x].sum())
+    spots = np.stack([x, y], 1)[drawn] + rng.random((1000, 2))
+    centres = kmeans2(spots, POINTS, minit="++", seed=rng)[0]
+    proposals.at_points([*centres, np.divide(proposals.frame.size_wh, 2)])
+    boxes = [np.quantile(spots, (cut, 1 - cut), axis=0).ravel() for cut in (0.002, 0.05)]
+    proposals.in_boxes(boxes if cues.key is None else [*boxes, Box.around(cues.key)])
+
+    for _ in range(GROWTH_ROUNDS):  # growing may show that the first choice stood on a disc
+        if not (scores := _scores(proposals, interest)):
+            return None if cues.key is None or proposals.supports else Pick(cues.key)
+        best = _grown(proposals, max(scores, key=scores.__getitem__), interest)
+        if not proposals.has_support(best):
+            break
+    else:
+        return None
+    mask = _with_thin_parts(best.mask, proposals)
+    near, scores = dilated(mask, 2), _scores(proposals, interest)
+    own = max((s for each, s in scores.items() if share_of(near, each.mask) > INSIDE), default=0)
+    rival = max((s for each, s in scores.items() if share_of(near, each.mask) < 0.2), default=0)
+    explains = float(interest[near].sum() / interest.sum())
+    return Pick(mask, explains, rival / max(own, 1e-9), bool(proposals.supports))
+
+
+def pick_at_point(proposals: Proposals, point_xy: tuple[int, int]) -> Pick | None:
+    """SAM is seldom sure of the whole around a point, but it is once it has that whole's box."""
+    readings = proposals.at_points([point_xy])
+    if not (boxes := [each.box for each in readings if not each.runs_out]):
+        return None
+    near = Box(*point_xy, *point_xy).grown(3, proposals.frame)
+    readings = [each for each in readings + proposals.in_boxes(boxes) if near.of(each.mask).any()]
+    readings = [each for each in readings if not each.runs_out]
+    readings = [each for each in readings if not proposals.has_support(each)] or readings
+    best = max(readings, key=lambda each: each.quality * each.area**AREA_POWER, default=None)
+    return Pick(best.mask, on_support=bool(proposals.supports)) if best else None
+
+
+def pick_in_box(proposals: Proposals, box: Box) -> Pick | None:
+    """The surest reading that fills the box and stays within it."""
+    inside = np.zeros_like(proposals.cues.detail)
+    box.padded(0.03, proposals.frame).of(inside)[:] = True
+
+    def fit(each: Proposal) -> float:
+        extent = np.minimum(np.divide(each.box.size_wh, np.maximum(box.size_wh, 1)), 1).prod()
+        return each.quality * extent**0.5 * share_of(inside, each.mask) ** 2
+
+    readings = proposals.in_boxes([box])
+    return Pick(max(readings, key=fit).mask & inside) if readings else None
+
+
+def _interest(cues: Cues) -> np.ndarray:
+    """Detail, above all where it moves, and near the middle, where people put their subject."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in cues.detail.shape), indexing="ij")
+    edges = cv2.dilate(cues.detail * STILL_WEIGHT + cues.moving, None, iterations=2)
+    return edges * np.exp(-2 * (x * x + y * y))
+
+
+def _scores(proposals: Proposals, interest: np.ndarray) -> dict[Proposal, float]:
+    """A wall has much of the detail along its outline too, so density counts as well."""
+    scores = {}
+    for each in proposals.objects():
+        held = interest[dilated(each.mask, 2)]
+        sharp = share_of(dilated(proposals.cues.detail), outline_of(each.mask))
+        scores[each] = each.quality * sharp * float(held.sum() * np.sqrt(held.mean()))
+    return scores
+
+
+def _grown(proposals: Proposals, part: Proposal, interest: np.ndarray) -> Proposal:
+    """The whole that `part` belongs to. Its neighbours are tried as other parts of that."""
+    for _ in range(GROWTH_ROUNDS):
+        boxes = {part.box.padded(share, proposals.frame) for share in (0.03, 0.15)}
+        boxes |= {part.box.union(each.box) for each in _neighbours(proposals, part, interest)}
+        proposals.in_boxes(sorted(boxes))
+        if proposals.has_support(part):
+            break
+        wholes = [
+            each
+            for each in proposals.distinct
+            if share_of(each.mask, part.mask) > INSIDE
+            and not proposals.has_support(each)
+            and (not each.runs_out or _is_cut_off_whole(each, part))
+        ]
+        before, part = part, max([part, *wholes], key=lambda w: _worth(w, part, proposals.cues))
+        if share_of(before.mask, part.mask) > INSIDE:
+            break
+    return part
+
+
+def _is_cut_off_whole(whole: Proposal, part: Proposal) -> bool:
+    """Of an object that leaves the picture, the label must not be taken for all.
+
+    An arm leaves it too, but does not surround what it holds. A backdrop is far larger.
+    """
+    if whole.area > MOST_OVER_LABEL * part.area or in_a_corner(whole.mask):
+        return False
+    surrounds = share_of(eroded(whole.mask, 3), outline_of(part.mask)) > 0.5
+    return surrounds and whole.quality > part.quality - 0.05
+
+
+def _neighbours(proposals: Proposals, part: Proposal, interest: np.ndarray) -> list[Proposal]:
+    left, top, right, bottom = part.box
+    x, y, reach = (left + right) / 2, (top + bottom) / 2, 2 + 0.06 * max(part.box.size_wh)
+    outside = [(x, top - reach), (x, bottom + reach), (left - reach, y), (right + reach, y)]
+    proposals.at_points([*outside, (x, (top + y) / 2)])  # the last finds what is on a disc
+    near = dilated(part.mask, 3)
+    touching = [
+        each
+        for each in proposals.distinct
+        if each.is_sure
+        and 0 < share_of(near, each.mask) < INSIDE
+        and each.area < (part.area / 3 if each.runs_out else part.area * 3)
+        and not proposals.has_support(each)
+    ]
+    touching.sort(key=lambda each: -each.quality * interest[each.mask & ~near].sum())
+    return touching[:MOST_NEIGHBOURS]
+
+
+def _worth(whole: Proposal, part: Proposal, cues: Cues) -> float:
+    added = whole.mask & ~dilated(part.mask, 2)
+    if share_of(added, whole.mask) < 0.01:
+        return whole.quality
+    is_attached = share_of(connected_to(dilated(whole.mask), part.mask), added) > INSIDE
+    is_sharp = share_of(dilated(cues.detail), outline_of(whole.mask) & added) > LEAST_SHARP
+    if not (whole.is_sure and is_attached and is_sharp):
+        return 0
+    is_keyed = cues.key is not None and share_of(cues.key, added) > 0.5
+    return whole.quality * (whole.area / part.area) ** (
+        KEYED_AREA_POWER if is_keyed else AREA_POWER
+    )
+
+
+def _with_thin_parts(mask: np.ndarray, proposals: Proposals) -> np.ndarray:
+    """SAM loses much of a thing that is all wires or tubes. On a plain backdrop the key has it."""
+    cues = proposals.cues
+    if cues.key is None:
+        return mask
+    rest = cues.key & ~dilated(mask, 2)
+    for support in proposals.supports:
+        rest &= ~dilated(support, 3)
+    thin = rest & ~dilated(opened(rest, 3), 2)
+    if cues.moving.any():  # a cable is thin too
+        thin &= dilated(cues.moving, 2)
+    is_much = np.count_nonzero(thin) > 0.25 * np.count_nonzero(mask)
+    return mask | (dilated(thin, 2) & cues.key) if is_much else mask

@@ -1,0 +1,168 @@
+"""Matting with SAM, which tells what is the object, and colour, which tells where it ends."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from gddne.repro.capture.boxes import Box, in_pixels, in_shares, resized, union_of
+from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
+from gddne.repro.capture.masks import (
+    along_border,
+    connected_to,
+    dilated,
+    eroded,
+    filled,
+    iou,
+    opened,
+    without_specks,
+)
+from gddne.repro.capture.matting.backdrop import backdrop_around
+from gddne.repro.capture.matting.cutout import soft_edge
+from gddne.repro.capture.matting.gaps import BARE, STRONG, bare_gaps, without_print_holes
+from gddne.repro.capture.matting.interface import BY_SAM, PROPAGATED, Doubt, Matte, RingMatter
+from gddne.repro.capture.matting.mixtures import ColourModel
+from gddne.repro.capture.matting.outline import OUTLINE_COST_WITH_PRIOR, Patch, learn_colours
+from gddne.repro.capture.matting.propagation import SURE, KeyFrame, propagate
+from gddne.repro.capture.matting.reference import Reference
+from gddne.repro.capture.matting.sam import Sam
+from gddne.repro.capture.matting.shadow import with_shadow
+from gddne.repro.capture.matting.tracking import Sighting, sight
+from gddne.repro.capture.workers import in_parallel
+from gddne.runtime.console import progress
+
+KEY_FRAMES = 24  # of each ring: one every 15 degrees
+FIRST_KEYS = 4  # that show where in its photos a ring has the object
+MOST_EXAMPLES = 12  # that the colours are learned from
+WHOLE = np.array([0.0, 0, 1, 1])
+PATCH_MARGIN = 0.1
+LEAST_QUALITY = 0.85
+MOST_CHANGED = 0.02  # share of a propagated mask that colour may overturn where that is sure
+SAM_WEIGHT = 1.5  # of its log-odds, beside colour's
+LEAN = 1.0  # log-odds; the masks that SAM draws from memory run a little small
+MOST_MISSING = 0.1
+
+
+@dataclass(frozen=True)
+class LearnedMatting:
+    sam: Sam
+    reference: Reference
+    every_frame: bool
+
+    def for_ring(self, footage: RingFootage, shots: Sequence[Shot]) -> RingMatter:
+        samples = footage.samples(shots, KEY_FRAMES)
+        positions, keys = list(samples), {}
+        first = [positions[index] for index in evenly(len(positions), FIRST_KEYS)]
+        # Where the object lay in one loose photo, another thing may lie in the next.
+        is_fixed = footage.ring.is_posed
+        guess = self.reference.extent if is_fixed else WHOLE
+        with progress(None, f"finding it in {footage.ring.label}", total=len(samples)) as bar:
+            for wave in (first, [position for position in positions if position not in first]):
+                look = partial(sight, self.sam, self.reference, guess=guess)
+                for position, sighting in zip(wave, in_parallel(look, map(samples.get, wave))):
+                    bar.update()
+                    if sighting:
+                        keys[position] = KeyFrame(position, samples[position], sighting)
+                if is_fixed and keys:
+                    guess = union_of([key.sighting.extent for key in keys.values()])
+        ring = _Ring(
+            self,
+            [keys[position] for position in sorted(keys)],
+            footage.blank,
+            guess,
+            is_fixed or footage.ring.is_video,
+        )
+        examples = [ring.keys[index] for index in evenly(len(keys), MOST_EXAMPLES)]
+        model = learn_colours(list(in_parallel(ring.example, examples)))
+        return replace(ring, model=model).matte
+
+
+@dataclass(frozen=True)
+class _Ring:
+    matting: LearnedMatting
+    keys: list[KeyFrame]
+    blank: np.ndarray | None
+    extent: np.ndarray  # where to look for the object
+    is_smooth: bool  # whether it lies between where its neighbours have it
+    model: ColourModel | None = None
+
+    def example(self, key: KeyFrame) -> tuple[Patch, np.ndarray, np.ndarray]:
+        patch, prior = self._sighted(key.photo, key.sighting)
+        inside = patch.cut(patch.evidence(None) + prior, OUTLINE_COST_WITH_PRIOR) | (prior > SURE)
+        return patch, inside, ~inside
+
+    def matte(self, shot: Shot, photo: np.ndarray) -> Matte:
+        after = bisect(self.keys, shot.position, key=lambda key: key.position)
+        near = [self.keys[index % len(self.keys)] for index in (after - 1, after) if self.keys]
+        if near and near[0].position == shot.position:
+            return self._from_sam(photo, near[0].sighting)
+        if near and not self.matting.every_frame and (matte := self._between(photo, near)):
+            return matte
+        guess = union_of(
+            [key.sighting.extent for key in near] if near and self.is_smooth else [self.extent]
+        )
+        return self._from_sam(photo, sight(self.matting.sam, self.matting.reference, photo, guess))
+
+    def _between(self, photo: np.ndarray, near: list[KeyFrame]) -> Matte | None:
+        if not all(_is_sure(key.sighting) for key in near) or not (
+            carried := propagate(photo, near)
+        ):
+            return None
+        box, prior = carried
+        patch = Patch.of(photo, box, backdrop_around(photo, box, prior > 0, self.blank))
+        prior = _with_gaps(patch, resized(prior, patch.size_wh))
+        matte, mask = self._finish(photo, patch, prior, PROPAGATED, 1.0)
+        changed = eroded(np.where(mask, prior < -SURE, prior > SURE))
+        is_right = np.count_nonzero(changed) < MOST_CHANGED * np.count_nonzero(mask)
+        return matte if is_right and max(matte.checks.values(), default=1) < 1 else None
+
+    def _from_sam(self, photo: np.ndarray, sighting: Sighting | None) -> Matte:
+        if not sighting:
+            return Matte(None, BY_SAM)
+        patch, prior = self._sighted(photo, sighting)
+        return self._finish(photo, patch, prior, BY_SAM, sighting.prediction.quality)[0]
+
+    def _sighted(self, photo: np.ndarray, sighting: Sighting) -> tuple[Patch, np.ndarray]:
+        box = in_pixels(sighting.extent, photo).padded(PATCH_MARGIN, Box.whole(photo))
+        view = in_shares(box, photo)
+        rough = sighting.logits(view, (64, 64)) > 0
+        patch = Patch.of(photo, box, backdrop_around(photo, box, rough, self.blank))
+        return patch, _with_gaps(patch, sighting.logits(view, patch.size_wh))
+
+    def _finish(
+        self, photo: np.ndarray, patch: Patch, prior: np.ndarray, method: str, quality: float
+    ) -> tuple[Matte, np.ndarray]:
+        colour = patch.evidence(self.model)
+        mask = patch.cut(colour + SAM_WEIGHT * (prior + LEAN), OUTLINE_COST_WITH_PRIOR)
+        mask = without_specks(connected_to(mask, prior > 0), 0.002)
+        around = patch.seen.strength[dilated(mask, 12) & ~dilated(filled(mask), 3)]
+        if around.size:  # a hole shows what lies around the object, be that paper, shade or a room
+            mask = without_print_holes(mask, patch.seen.strength < np.quantile(around, 0.98) + BARE)
+        cutout = soft_edge(photo, patch, mask) if mask.any() else None
+        if not cutout:
+            return Matte(None, method), mask
+        area = np.count_nonzero(mask)
+        keyed = colour > 0
+        agreement = max(quality, iou(dilated(keyed, 2), dilated(mask, 2)))
+        beside = opened((colour > 1) & ~dilated(mask, 2), 2)
+        attached = connected_to(beside, dilated(mask, 5))
+        missing = attached & ~connected_to(attached, along_border(mask, 2))
+        checks = {
+            Doubt.UNSURE_OUTLINE: (1 - agreement) / (1 - LEAST_QUALITY),
+            Doubt.PART_MISSING: np.count_nonzero(missing) / area / MOST_MISSING,
+        }
+        cutout = with_shadow(cutout, photo, patch.backdrop)
+        return Matte(cutout, method, checks), mask
+
+
+def _is_sure(sighting: Sighting) -> bool:
+    return sighting.prediction.quality > LEAST_QUALITY
+
+
+def _with_gaps(patch: Patch, prior: np.ndarray) -> np.ndarray:
+    """In and beside bare gaps, SAM's log-odds give way to colour."""
+    gaps = bare_gaps(patch, prior > 0)
+    faint = dilated(gaps, 3) & (patch.seen.strength < STRONG)
+    return np.where(faint, np.minimum(prior, -SURE * gaps), prior).astype(np.float32)

@@ -1,0 +1,91 @@
+"""The object's outline at a working size: a minimum cut of the evidence, along sharp edges."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.boxes import Box, reduced
+from gddne.repro.capture.matting.backdrop import Backdrop
+from gddne.repro.capture.matting.difference import OPPONENT, TINT_GAIN, Difference, first_guess
+from gddne.repro.capture.matting.graphcut import cheapest_cut
+from gddne.repro.capture.matting.mixtures import ColourModel
+
+WORKING_SIDE = 384  # of the object's box
+# Colour's log-odds are held to this, and SAM's reach about 10. So colour decides only where SAM
+# is unsure: along the outline, in gaps and on thin parts.
+COLOUR_LIMIT = 4.0
+GUESS_SHARE = 0.3  # of the colour evidence, that stays with the rule once mixtures are fitted
+# The cost of a pixel of outline where the picture shows no edge, in log-odds. Colour alone needs
+# more of it, to tell a grey object from its soft shadow.
+OUTLINE_COST_ALONE, OUTLINE_COST_WITH_PRIOR = 8.0, 2.0
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A part of a photo at working size, beside the backdrop that lies behind it."""
+
+    box: Box
+    backdrop: Backdrop
+    picture: np.ndarray  # float32 RGB
+    plate: np.ndarray
+    seen: Difference
+
+    @classmethod
+    def of(
+        cls, photo: np.ndarray, box: Box, backdrop: Backdrop, side: int = WORKING_SIDE
+    ) -> "Patch":
+        picture = reduced(box.of(photo), side).astype(np.float32)
+        plate = backdrop.plate(box, picture.shape[1::-1])
+        return cls(box, backdrop, picture, plate, Difference.between(picture, plate))
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self.picture.shape[1], self.picture.shape[0]
+
+    @cached_property
+    def guess(self) -> np.ndarray:
+        return first_guess(self.seen, self.backdrop.light_noise, self.backdrop.tint_noise)
+
+    @cached_property
+    def parting_costs(self) -> tuple[np.ndarray, ...]:
+        return tuple(_parting_costs(self.picture, self.seen.strength))
+
+    def evidence(self, model: ColourModel | None) -> np.ndarray:
+        """Each pixel's log-odds of being the object, by its colour alone."""
+        if model is None:
+            return self.guess.copy()
+        learned = np.clip(model.log_odds(self.seen), -COLOUR_LIMIT, COLOUR_LIMIT)
+        return GUESS_SHARE * self.guess + (1 - GUESS_SHARE) * learned
+
+    def cut(self, evidence: np.ndarray, cost: float) -> np.ndarray:
+        across, down = self.parting_costs
+        return cheapest_cut(evidence, cost * across, cost * down) > 0
+
+
+def learn_colours(examples: Sequence[tuple[Patch, np.ndarray, np.ndarray]]) -> ColourModel | None:
+    """From patches, each with the masks of what is surely the object and surely not."""
+    points = []
+    for patch, inside, outside in examples:
+        dim = patch.seen.light < -3 * patch.backdrop.light_noise
+        points.append([patch.seen.at(where) for where in (inside, outside & ~dim, outside & dim)])
+    return ColourModel.fit(*map(np.concatenate, zip(*points))) if points else None
+
+
+def _parting_costs(picture: np.ndarray, strength: np.ndarray) -> Iterator[np.ndarray]:
+    """Across, then down, up to about 1. Low at sharp edges, which objects have and shadows lack."""
+    planes = cv2.split(cv2.transform(picture, OPPONENT * [[1], [TINT_GAIN], [TINT_GAIN]]))
+    ringing = 0.012 * cv2.morphologyEx(strength, cv2.MORPH_GRADIENT, None, iterations=4)
+    for shape in ((1, -1), (-1, 1)):
+        step = np.array([0, -1, 1], np.float32).reshape(shape)
+        gentle = cv2.getGaussianKernel(7, 1.5, cv2.CV_32F).reshape(shape)
+        sharp, steep = np.zeros((2, *strength.shape), np.float32)
+        for plane in planes:
+            slope = cv2.filter2D(plane, -1, step)
+            excess = slope - cv2.filter2D(slope, -1, gentle)
+            sharp += np.minimum(np.maximum(excess * slope, 0), excess * excess)
+            steep += slope * slope
+        noise = 1.5 + 4 * float(np.median(sharp[::4, ::4])) + ringing * ringing
+        yield 0.03 + 0.85 / (1 + sharp / (2 * noise)) + 0.15 / (1 + steep / 300)

@@ -1,0 +1,53 @@
+"""Carrying SAM's masks by optical flow from two key frames to a frame between them."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.boxes import Box, in_pixels, in_shares, reduced, resized, union_of
+from gddne.repro.capture.flow import aligned
+from gddne.repro.capture.masks import eroded, opened, share_of
+from gddne.repro.capture.matting.tracking import Sighting
+
+FLOW_SIDE = 192
+MARGIN = 0.1
+SURE = 2.0  # log-odds
+MOST_CONFLICT = 0.015  # share of the object that one key is sure of, and the other sure against
+UNLIKE = 30  # levels
+MOST_UNLIKE = 0.01  # share of the object that may look like neither key
+
+
+@dataclass(frozen=True)
+class KeyFrame:
+    position: int
+    photo: np.ndarray  # reduced
+    sighting: Sighting
+
+
+def propagate(photo: np.ndarray, keys: list[KeyFrame]) -> tuple[Box, np.ndarray] | None:
+    """A box in the photo and the object's log-odds in it.
+
+    None unless the keys agree with each other and with the photo: a hand may have come between.
+    """
+    box = in_pixels(union_of([key.sighting.extent for key in keys]), photo)
+    box = box.padded(MARGIN, Box.whole(photo))
+    view, picture = in_shares(box, photo), reduced(box.of(photo), FLOW_SIDE)
+    size_wh = picture.shape[1::-1]
+    if min(size_wh) < 32:  # too small for the flow's patches
+        return None
+    logits, unlike = [], []
+    for key in keys:
+        theirs = resized(in_pixels(view, key.photo).of(key.photo), size_wh, cv2.INTER_LINEAR)
+        theirs, own = aligned(picture, theirs, [theirs, key.sighting.logits(view, size_wh)], 1)
+        logits.append(own)
+        unlike.append(
+            cv2.absdiff(cv2.blur(theirs, (3, 3)), cv2.blur(picture, (3, 3))).max(2) > UNLIKE
+        )
+    prior = np.mean(logits, 0)
+    conflict = eroded((np.max(logits, 0) > SURE) & (np.min(logits, 0) < -SURE))
+    if np.count_nonzero(conflict) > MOST_CONFLICT * np.count_nonzero(prior > 0):
+        return None
+    if share_of(opened(np.all(unlike, 0), 2), prior > 0) > MOST_UNLIKE:
+        return None
+    return box, prior

@@ -1,0 +1,180 @@
+"""Settling, once for a capture, which thing is the object, and giving SAM its memory of that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+
+from gddne.repro.capture.boxes import Box, in_shares, union_of
+from gddne.repro.capture.footage.shots import evenly
+from gddne.repro.capture.masks import dilated, iou, resized_mask, runs_out, share_of
+from gddne.repro.capture.matting.cues import find_cues
+from gddne.repro.capture.matting.finder import Pick, pick_at_point, pick_in_box, pick_unaided
+from gddne.repro.capture.matting.interface import AmbiguousError
+from gddne.repro.capture.matting.proposals import Proposals
+from gddne.repro.capture.matting.sam import Features, Memory, Sam
+from gddne.repro.capture.workers import in_parallel
+
+PROBES = 4  # photos in which the object is looked for, each by itself; as many again if need be
+SMALL = 0.3  # of a picture's side; a smaller object is looked at again, enlarged
+MARGIN = 0.15  # of the object's size, around it in the crops that SAM sees
+AGREES = 0.75  # IoU of one probe's pick with another's, when that is tracked into it
+DIFFERS = 0.3  # the same IoU, below which they are not even a part and its whole
+SAME_MASK = 0.92
+TIE_BREAK = 0.2
+MEMORIES = 2
+MOST_RIVAL = 0.5
+LEAST_EXPLAINED = 0.05
+
+
+@dataclass(frozen=True)
+class Reference:
+    """SAM finds a thing best at about the size at which it remembers it."""
+
+    wide: Sequence[Memory]  # of whole photos
+    close: Sequence[Memory]  # of crops around the object
+    extent: np.ndarray  # a box that held the object in all those photos, in shares of their sides
+    on_support: bool
+
+
+@dataclass(frozen=True)
+class Probe:
+    place: int  # of its photo among those that were given
+    photo: np.ndarray
+    whole: Features
+    view: Box  # the part of the photo in which the object was picked
+    features: Features  # of that part
+    pick: Pick
+
+    @property
+    def box(self) -> Box:
+        return Box.around(self.pick.mask).placed(self.pick.mask, self.view)
+
+    def mask_in(self, box: Box) -> np.ndarray:
+        mask = np.zeros(self.photo.shape[:2], bool)
+        self.view.of(mask)[:] = resized_mask(self.pick.mask, self.view.size_wh)
+        return box.of(mask)
+
+
+def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Reference:
+    """From photos of one ring. The thing that most of the probes agree on is the object."""
+    jobs = [(place, photos) for place in evenly(len(photos), 2 * PROBES)]
+    if len(photos) <= PROBES // 2:  # SAM reads a mirror image afresh, which gives a second opinion
+        mirrored = [np.ascontiguousarray(photo[:, ::-1]) for photo in photos]
+        jobs += [(place, mirrored) for place in range(len(photos))]
+    first = evenly(len(jobs), PROBES)
+    rest = [index for index in range(len(jobs)) if index not in first]
+
+    def look(index: int) -> Probe | None:
+        place, ring = jobs[index]
+        return _probe(sam, ring, place, disc, lambda proposals, _: pick_unaided(proposals))
+
+    probes: list[Probe] = []
+    for fewest, wave in enumerate(filter(None, (first, rest)), 2):
+        probes += filter(None, in_parallel(look, wave))
+        agreeing = _agreeing(sam, probes) if probes else []
+        places = {probe.place for probe in agreeing}
+        if len(agreeing) >= fewest and len(places) >= min(2, len(photos)):
+            break
+    else:
+        raise AmbiguousError("no one thing stands out in all its photos")
+    explains = max(probe.pick.explains for probe in agreeing)
+    if np.median([probe.pick.rival for probe in agreeing]) > min(MOST_RIVAL, explains):
+        raise AmbiguousError("two or more things in it could be the object")
+    if explains < LEAST_EXPLAINED:
+        raise AmbiguousError("no one thing stands out among the many in it")
+    return _remember(sam, agreeing)
+
+
+def hinted_reference(sam: Sam, photos: Sequence[np.ndarray], hint: Box, disc: str) -> Reference:
+    """From the user's box in the first photo, or their point as a box of no size."""
+
+    def pick(proposals: Proposals, view: Box) -> Pick | None:
+        box = hint.within(proposals.cues.detail, view)
+        return (
+            pick_in_box(proposals, box) if any(hint.size_wh) else pick_at_point(proposals, box[:2])
+        )
+
+    if not (probe := _probe(sam, photos, 0, disc, pick)):
+        raise AmbiguousError("the hint is on nothing that lies whole within its photo")
+    return _remember(sam, [probe])
+
+
+def _probe(
+    sam: Sam,
+    ring: Sequence[np.ndarray],
+    place: int,
+    disc: str,
+    choose: Callable[[Proposals, Box], Pick | None],
+) -> Probe | None:
+    photo = ring[place]
+    frame, whole = Box.whole(photo), sam.encode(photo)
+
+    def within(view: Box, features: Features) -> Probe | None:
+        pick = choose(Proposals(sam, features, find_cues(photo, ring, view), disc), view)
+        return (
+            Probe(place, photo, whole, view, features, pick) if pick and pick.mask.any() else None
+        )
+
+    probe = within(frame, whole)
+    if not probe or max(np.divide(probe.box.size_wh, frame.size_wh)) > SMALL:
+        return probe
+    view = probe.box.padded(0.6, frame)
+    closer = within(view, sam.encode(view.of(photo)))
+    if not closer or runs_out(closer.pick.mask):
+        return probe
+    if share_of(closer.mask_in(view), probe.mask_in(view)) < 0.5:
+        return probe
+    # What else the picture holds is known only from the whole of it.
+    return replace(closer, pick=replace(probe.pick, mask=closer.pick.mask))
+
+
+def _agreeing(sam: Sam, probes: Sequence[Probe]) -> list[Probe]:
+    """The probe that the others bear out best, then those that agree with it.
+
+    None of them, if as many agree on another thing.
+    """
+    memories = list(
+        in_parallel(lambda probe: sam.remember(probe.features, probe.pick.mask), probes)
+    )
+
+    def match(pair: tuple[int, int]) -> float:
+        target = probes[pair[1]]
+        tracked = sam.track(target.features, [memories[pair[0]]])
+        found = tracked.at(target.pick.mask.shape[::-1]) > 0
+        return iou(dilated(found, 2), dilated(target.pick.mask, 2)) * (tracked.presence > 0)
+
+    pairs, matches = list(permutations(range(len(probes)), 2)), np.zeros((len(probes),) * 2)
+    for pair, score in zip(pairs, in_parallel(match, pairs)):
+        matches[pair] = score
+    matches = (matches + matches.T) / 2
+    # Between a part and its whole, go by what they explain, and by who has noticed a disc.
+    merits = [probe.pick.explains + probe.pick.on_support for probe in probes]
+    best = int((matches.sum(1) + TIE_BREAK * np.array(merits)).argmax())
+    others = [index for index in matches[best].argsort()[::-1] if matches[best, index] > AGREES]
+    rivals = [index for index in np.flatnonzero(matches[best] < DIFFERS) if index != best]
+    if rivals and (matches[np.ix_(rivals, rivals)] > AGREES).sum(1).max() >= len(others):
+        return []
+    return [probes[index] for index in (best, *others)]
+
+
+def _remember(sam: Sam, probes: Sequence[Probe]) -> Reference:
+    def memories(probe: Probe) -> tuple[Memory, Memory]:
+        frame = Box.whole(probe.photo)
+        crop = probe.box.padded(MARGIN, frame)
+        features, mask = sam.encode(crop.of(probe.photo)), probe.mask_in(crop)
+        mask = _refined(sam, features, mask)
+        return sam.remember(probe.whole, probe.mask_in(frame)), sam.remember(features, mask)
+
+    wide, close = zip(*in_parallel(memories, probes[:MEMORIES]))
+    extent = union_of([in_shares(probe.box, probe.photo) for probe in probes])
+    return Reference(wide, close, extent, probes[0].pick.on_support)
+
+
+def _refined(sam: Sam, features: Features, mask: np.ndarray) -> np.ndarray:
+    """A crop shows tips and corners that were lost in the picture in which the mask was picked."""
+    boxes = [Box.around(mask).padded(share, Box.whole(mask)) for share in (0, 0.025, 0.05)]
+    finer = [each.at(features.size_wh) for each in sam.from_boxes(features, boxes)]
+    alike = [logits for logits in finer if iou(logits > 0, mask) > SAME_MASK]
+    return np.mean(alike, 0) > 0 if alike else mask

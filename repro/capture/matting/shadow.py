@@ -1,0 +1,56 @@
+"""The slides' shadow layer: the share of the light that the object takes from its backdrop."""
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.boxes import Box, fill_in, resized
+from gddne.repro.capture.masks import connected_to, dilated, eroded, share_of
+from gddne.repro.capture.matting.backdrop import Backdrop
+from gddne.repro.capture.matting.cutout import Cutout
+from gddne.repro.capture.matting.outline import Patch
+
+REACH = 0.4  # of the object's box, that its shadow may lie beyond it
+SHADOW_SIDE = 160
+FAINTEST = 0.02  # share of the light
+SHARP_EDGE = 6.0  # levels of fine detail, which no soft shadow has
+MOST_SHARP = 0.01  # share of a shadow that may be sharp edges; more is a disc, print or clutter
+
+
+def with_shadow(cutout: Cutout, photo: np.ndarray, backdrop: Backdrop) -> Cutout:
+    """In a box that holds both. Where the backdrop is too busy to tell a shadow, there is none."""
+    around = cutout.box.padded(REACH, backdrop.region)
+    patch = Patch.of(photo, around, backdrop, SHADOW_SIDE)
+    mask = resized(_placed(cutout.rgba[..., 3], cutout.box, around), patch.size_wh) > 64
+    lost = _lost_light(patch, mask)
+    light = patch.seen.light
+    sharp = abs(light - cv2.GaussianBlur(light, (0, 0), 1)) > SHARP_EDGE
+    if share_of(sharp, (lost > FAINTEST) & ~dilated(mask, 4)) > MOST_SHARP:
+        return cutout
+    shadow, box = cv2.convertScaleAbs(lost, alpha=255), cutout.box
+    if lost.max() > FAINTEST:
+        box = box.union(Box.around(shadow > 2).placed(shadow, around))
+    shadow = box.moved(-around.left, -around.top).of(resized(shadow, around.size_wh))
+    return Cutout(box, _placed(cutout.rgba, cutout.box, box), shadow)
+
+
+def _lost_light(patch: Patch, mask: np.ndarray) -> np.ndarray:
+    seen, clear = patch.seen, ~dilated(mask)
+    size = np.sqrt(np.count_nonzero(mask)) + 1
+    distance = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
+    far = seen.light[distance > 0.6 * size]  # folds in a cloth are dark out there too
+    folds = -float(np.percentile(far, 4)) if far.size > 200 else 0
+    lost = np.maximum(-seen.light - max(2 * patch.backdrop.light_noise, folds), 0) / seen.level
+    lost *= np.clip(seen.level / 25 - 1.4, 0, 1)  # on black there is no light to lose
+    lost = fill_in(lost * clear, clear, 1.0)
+    lost *= np.clip(2 - distance / (0.45 * size), 0, 1)
+    lost *= connected_to((lost > FAINTEST) | mask, mask) & ~eroded(mask, 3)
+    for axis, length in enumerate(lost.shape):  # so that the frame's edge draws no line
+        steps = np.minimum(np.arange(length), np.arange(length)[::-1])
+        lost *= np.expand_dims(np.minimum(steps / (0.08 * size), 1), 1 - axis).astype(np.float32)
+    return lost
+
+
+def _placed(layer: np.ndarray, at: Box, within: Box) -> np.ndarray:
+    canvas = np.zeros((*within.size_wh[::-1], *layer.shape[2:]), np.uint8)
+    at.moved(-within.left, -within.top).of(canvas)[:] = layer
+    return canvas
