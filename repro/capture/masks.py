@@ -61,7 +61,8 @@ def runs_out(mask: np.ndarray) -> bool:
 
 
 def in_a_corner(mask: np.ndarray) -> bool:
-    return bool(mask[:: max(mask.shape[0] - 1, 1), :: max(mask.shape[1] - 1, 1)].any())
+    """Or within two pixels of one: SAM's masks fray at the picture's edge."""
+    return any(mask[::y, ::x][:3, :3].any() for y in (1, -1) for x in (1, -1))
 
 
 def fits_closely(box: Box, size_wh: Sequence[int]) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import yaml
 from toys import contents, photos, product, run, toy_recipe
 
+from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.cli import main
 from gddne.repro.demo.studio import shoot
 from gddne.runtime.cli import main as render
@@ -107,6 +108,30 @@ def test_all_failures_are_reported_together_before_any_training(tmp_path, rooms)
     output = run(main, *command, rooms, fails=True)
     assert "2 of its 3 captures failed" in output
     assert "Training" not in output
+
+
+def test_a_classes_settings_hold_for_its_sides_and_a_hint_for_one_capture(tmp_path, rooms):
+    for side in ("box/standing", "box/lying", "mug"):
+        film(tmp_path / "captures" / side)
+    (tmp_path / "captures/box/capture.yaml").write_text("rings: 40\n")
+    (tmp_path / "captures/box/lying/capture.yaml").write_text("rings: 70\n")
+    (tmp_path / "captures/mug/capture.yml").write_text("rings: 55\n")
+    command = ["build", tmp_path / "captures", "--backgrounds", rooms, "--out", tmp_path / "out"]
+    command += ["--source", "cutouts", "--count", 2, "--workers", 1]
+    assert "capture.yaml" in run(main, *command, "--point", "5,5", fails=True)
+    run(main, *command)
+    found = {(p.parents[2].name[:-9], p.name[:4]) for p in tmp_path.glob("out/captures/*/*/*/el*")}
+    assert found == {("box+standing", "el40"), ("box+lying", "el70"), ("mug", "el55")}
+
+
+def test_a_capture_is_filed_as_in_projects_of_version_1():
+    stored = (
+        '{"pixels": 128, "rings": null, "names": null, "unposed": false, "backdrop": "auto",'
+        ' "disc": "auto", "ring_frames": 240, "turn_seconds": null, "turn_starts": null,'
+        ' "phases": null, "directions": null, "zooms": null, "keep_doubtful": false}'
+    )
+    assert json.dumps(CaptureSettings(matting_weights="anywhere").identity()) == stored
+    assert json.dumps(CaptureSettings(matting="colour").identity()) != stored
 
 
 def test_kill_9_in_each_stage_changes_nothing(tmp_path, rooms):

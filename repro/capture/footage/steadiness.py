@@ -19,7 +19,7 @@ FLOW_SIDE = 96
 STEP_PIXELS = 1.5  # that the surface moves between two compared frames: some 3 degrees
 WINDOW = 3  # steps on either side of a moment, that are compared
 SPEED_FLOOR = 0.1  # of the usual speed, on top of which two are compared
-MOST_SPEED_CHANGE = 2.3  # slow motion is 4 or 8 times slower
+MOST_SPEED_CHANGE = 2.2  # slow motion is 4 or 8 times slower
 RETRACED_STEPS = 10
 MOST_RETRACED = 0.15  # distance to the view's repeat, over what turning on would give
 LEAST_FLOWING_BACK = 0.7  # share of the surface
@@ -60,7 +60,10 @@ def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int
     A flat side seen face on slows the picture only briefly, and a handle moves only a part of it.
     """
     times = np.maximum(np.diff(seconds), 1e-3)
-    speeds = [_shift(*pair) for pair in pairwise(views)] / times
+    # Flow errs on plain surfaces, and how fast a picture changes depends on its print.
+    soft = np.array([cv2.GaussianBlur(view.astype(np.float32), (0, 0), 2.5) for view in views])
+    rates = abs(np.diff(soft, axis=0)).max(3) / times[:, None, None]
+    speeds = np.sqrt([_shift(*pair) for pair in pairwise(views)] / times * rates.mean((1, 2)))
     floor, most = SPEED_FLOOR * np.median(speeds) + 1e-9, np.log(MOST_SPEED_CHANGE)
 
     def change(step: int, reach: int) -> float:
@@ -68,19 +71,16 @@ def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int
         return float(np.log((np.median(after) + floor) / (np.median(before) + floor)))
 
     def change_all_over(step: int) -> float:
-        pairs = [views[start : start + 2] for start in (step - 2, step + 2)]
-        where = _most(np.minimum(*(_difference(*pair) for pair in pairs)), 0.3)
-        before, after = (np.hypot(*flow_between(*pair)[where].T) for pair in pairs)
-        return np.median(
-            np.log((after / times[step + 2] + floor) / (before / times[step - 2] + floor))
-        )
+        before, after = rates[step - WINDOW : step].mean(0), rates[step + 1 :][:WINDOW].mean(0)
+        where = _most(np.minimum(before, after), 0.3)
+        return float(np.median(np.log((after[where] + 1e-3) / (before[where] + 1e-3))))
 
     sudden = np.pad([change(step, WINDOW) for step in range(WINDOW, len(speeds) - WINDOW)], WINDOW)
     return [
         step
         for step in _peaks(abs(sudden), most)
-        if np.sign(sudden[step]) * change(step, 4 * WINDOW) > most
-        and np.sign(sudden[step]) * change_all_over(step) > most / 2
+        if np.sign(sudden[step]) * change(step, 4 * WINDOW) > 0.8 * most
+        and np.sign(sudden[step]) * change_all_over(step) > most / 3
     ]
 
 

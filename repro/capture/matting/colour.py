@@ -38,6 +38,7 @@ from gddne.repro.capture.workers import in_parallel
 
 SAMPLES, ROUNDS = 12, 2
 SEARCH_SIDE = 160  # of the whole photo, when looking for the object
+SIDE = 256  # of the object's box. At a finer size, a blurred edge would count as the object
 MARGIN = 0.12
 MOST_CLUTTER = 0.15  # share of the object's surroundings that is neither bare nor shaded
 MOST_STRAY = 0.3  # area of the sharp edges that lead away from the outline, over its length
@@ -76,7 +77,9 @@ class _Ring:
         mask = _central(cv2.blur(wide.evidence(self.model), (3, 3)) > 0)
         if not mask.any():
             return None
-        return Patch.of(photo, Box.around(mask).placed(mask, frame).padded(MARGIN, frame), backdrop)
+        return Patch.of(
+            photo, Box.around(mask).placed(mask, frame).padded(MARGIN, frame), backdrop, SIDE
+        )
 
     def example(self, patch: Patch) -> tuple[Patch, np.ndarray, np.ndarray]:
         """A notch in the object teaches nothing: it may be a stripe that the cut has missed."""
@@ -115,7 +118,7 @@ class _Ring:
             if (
                 box := patch.box.union(reach)
             ) != patch.box:  # the search missed a thin or pale part
-                patch = Patch.of(photo, box.padded(2 * MARGIN, frame), patch.backdrop)
+                patch = Patch.of(photo, box.padded(2 * MARGIN, frame), patch.backdrop, SIDE)
             elif cutout := soft_edge(photo, patch, mask):
                 return Matte(with_shadow(cutout, photo, patch.backdrop), BY_COLOUR, checks)
             else:

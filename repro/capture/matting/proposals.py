@@ -41,8 +41,7 @@ class Proposal:
     def is_one_piece(self) -> bool:
         """A box around two things gives a mask of both."""
         return (
-            cv2.connectedComponents(without_specks(dilated(self.mask, 2), 0.2).view(np.uint8))[0]
-            == 2
+            cv2.connectedComponents(without_specks(dilated(self.mask), 0.2).view(np.uint8))[0] == 2
         )
 
     @property

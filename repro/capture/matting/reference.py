@@ -26,6 +26,7 @@ TIE_BREAK = 0.2
 MEMORIES = 2
 MOST_RIVAL = 0.5
 LEAST_EXPLAINED = 0.05
+LEAST_BESIDE_BEST = 0.3  # of what the best probe explains
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Referen
     probes: list[Probe] = []
     for fewest, wave in enumerate(filter(None, (first, rest)), 2):
         probes += filter(None, in_parallel(look, wave))
-        agreeing = _agreeing(sam, probes) if probes else []
+        # Several may have found only the same label, of which one has found the whole.
+        least = LEAST_BESIDE_BEST * max((probe.pick.explains for probe in probes), default=0)
+        agreeing = _agreeing(sam, [p for p in probes if p.pick.explains >= least]) if probes else []
         places = {probe.place for probe in agreeing}
         if len(agreeing) >= fewest and len(places) >= min(2, len(photos)):
             break

@@ -10,13 +10,14 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.masks import dilated, hull_of, iou, opened, outline_of, share_of
+from gddne.repro.capture.masks import dilated, hull_of, iou, opened, outline_of, runs_out, share_of
 from gddne.repro.capture.matting.cues import Cues
 
 LEAST_SYMMETRY = 0.9  # IoU with its own mirror image
-OVAL, EXACTLY_OVAL = 0.86, 0.94  # IoU with an ellipse; the disc's side makes it less than 1
+OVAL, EXACTLY_OVAL = 0.86, 0.92  # IoU with an ellipse; the disc's side makes it less than 1
 FOUR_SIDED = 0.95  # share of the quadrilateral around it that a mat fills
 BEHIND = 0.3  # share of a mat's height in the picture that lies behind the object's foot
+STANDS_UP = 0.3  # share of the object's height that lies above the mat's far edge
 TALLEST = 1.1  # height over width; from straight above a disc is a circle
 WIDER = 1.3  # a disc is this much wider than the object, at some angle of the turn
 STEP = 1.15  # a change of width at the joint, below which two parts are flush
@@ -51,11 +52,13 @@ def support_under(
 
     shape, rim = lower.of(hull), outline_of(hull) & ~dilated(top, 3)
     is_symmetric = iou(shape, shape[:, ::-1]) > LEAST_SYMMETRY
-    lasts = share_of(cues.lasting, rim) > 0.7
+    # A pale disc on paper shows only a part of its rim.
+    lasts = share_of(cues.lasting, rim) > 0.7 * max(share_of(dilated(cues.detail), rim), 0.3)
     oval = iou(shape, _ellipse(width, height)) * is_symmetric
     if width > WIDER * upper.size_wh[0]:
-        shows_behind = upper.bottom - lower.top > BEHIND * height
-        if oval > (OVAL if lasts else EXACTLY_OVAL) or (shows_behind and _has_four_sides(shape)):
+        stands_up = lower.top - upper.top > STANDS_UP * upper.size_wh[1]  # unlike a label
+        may_be_mat = stands_up and upper.bottom - lower.top > BEHIND * height and not runs_out(base)
+        if oval > (OVAL if lasts else EXACTLY_OVAL) or (may_be_mat and _has_four_sides(shape)):
             return base
 
     edges = cues.detail & dilated(base) & ~dilated(top, 3)

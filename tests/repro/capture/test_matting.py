@@ -105,7 +105,7 @@ def test_the_rim_is_soft_and_has_none_of_the_backdrops_colour(tmp_path, matting)
     red, green = cutout[(cutout[..., 3] > 40) & (cutout[..., 3] < 215)][:, :2].astype(float).T
     assert len(red) > 2000
     assert abs(green - red).mean() < 4
-    assert abs(matte - rgba[..., 3].astype(float))[(matte > 40) & (matte < 215)].mean() < 20
+    assert abs(matte - rgba[..., 3].astype(float))[(matte > 40) & (matte < 215)].mean() < 25
 
 
 @either

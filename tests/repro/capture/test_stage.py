@@ -71,7 +71,7 @@ def test_the_command_writes_views_cutouts_and_a_sheet(folder, out, tmp_path):
 
 
 def test_files_as_people_save_them_give_the_clean_result(folder, out, tmp_path):
-    clean = read_views(capture(write_ring(tmp_path / "clean"), out, BY_COLOUR).views)
+    clean = read_views(capture(write_ring(tmp_path / "clean"), out, mattes=tmp_path / "a").views)
     folder.mkdir()
     photos = [Image.fromarray(still(float(azimuth))) for azimuth in clean.azimuth]
     sideways = Image.Exif()
@@ -86,10 +86,10 @@ def test_files_as_people_save_them_give_the_clean_result(folder, out, tmp_path):
     (folder / "az270.png").write_bytes(cv2.imencode(".png", deep)[1])
     photos[7].save(folder / "az315.tif")
     (folder / "._az000.JPG").write_bytes(b"\0\5\x16\7")
-    saved = read_views(capture(folder, out, BY_COLOUR).views)
-    assert (
-        min(iou(a[..., 3], b[..., 3]) for a, b in zip(clean.rgba, saved.rgba, strict=True)) > 0.95
-    )
+    saved = read_views(capture(folder, out, mattes=tmp_path / "b").views)
+    assert saved.azimuth.tolist() == clean.azimuth.tolist()
+    for path in (tmp_path / "a").glob("*.png"):
+        assert iou(read_image(path), read_image(tmp_path / "b" / path.name)) > 0.95
 
 
 def test_rgba_stills_keep_their_own_matte(folder, out, tmp_path):
