@@ -41,7 +41,7 @@ TEST = [
 setup(
     name="gddne",
     version="0.1.0",
-    description="Film an object on a turntable; get a labelled dataset that trains its detector.",
+    description="Film an object; get a labelled dataset that trains its detector.",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     python_requires=">=3.11",

@@ -3,7 +3,7 @@
     python benchmarks/capture_mattes.py PHOTOS TRUTH [--unposed] [--objects cat duck]
 
 PHOTOS holds a capture folder for each object. TRUTH has the same paths as PNG files: RGBA, or white
-on black. The mean counts the frames that capture leaves out, and those of a capture that it refuses.
+on black. The mean counts the frames that capture leaves out, and those of a refused capture.
 """
 
 import argparse

@@ -27,12 +27,12 @@ def connected_to(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
 
 
 def iou(first: np.ndarray, second: np.ndarray) -> float:
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
+    return np.count_nonzero(first & second) / (np.count_nonzero(first | second) or 1)
 
 
 def share_of(part: np.ndarray, whole: np.ndarray) -> float:
     """How much of one boolean mask, `whole`, another covers."""
-    return np.count_nonzero(part & whole) / max(np.count_nonzero(whole), 1)
+    return np.count_nonzero(part & whole) / (np.count_nonzero(whole) or 1)
 
 
 def border_of(mask: np.ndarray) -> np.ndarray:

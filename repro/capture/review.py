@@ -45,7 +45,7 @@ def review(matted: MattedRing) -> MattedRing:
     found = matted.kept
     if not found:
         return matted
-    cropped = np.mean([fits_closely(frame.outline, frame.size_wh) for frame in found]) > 0.7
+    cropped = sum(fits_closely(frame.outline, frame.size_wh) for frame in found) > 0.7 * len(found)
     contact, sharpness, intrusion = np.array(
         [(f.contact, f.sharpness, f.intrusion) for f in found]
     ).T

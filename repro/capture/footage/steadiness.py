@@ -19,7 +19,7 @@ FLOW_SIDE = 96
 STEP_PIXELS = 1.5  # that the surface moves between two compared frames: some 3 degrees
 WINDOW = 3  # steps on either side of a moment, that are compared
 SPEED_FLOOR = 0.1  # of the usual speed, on top of which two are compared
-MOST_SPEED_CHANGE = 2.2  # slow motion is 4 or 8 times slower
+MOST_SPEED_CHANGE = 2.1  # slow motion is 4 or 8 times slower
 RETRACED_STEPS = 10
 MOST_RETRACED = 0.15  # distance to the view's repeat, over what turning on would give
 LEAST_FLOWING_BACK = 0.7  # share of the surface
@@ -79,8 +79,8 @@ def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int
     return [
         step
         for step in _peaks(abs(sudden), most)
-        if np.sign(sudden[step]) * change(step, 4 * WINDOW) > 0.8 * most
-        and np.sign(sudden[step]) * change_all_over(step) > most / 3
+        if np.sign(sudden[step]) * change(step, max(4 * WINDOW, len(speeds) // 5)) > 0.7 * most
+        and np.sign(sudden[step]) * change_all_over(step) > most / 4
     ]
 
 

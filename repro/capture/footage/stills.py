@@ -33,7 +33,8 @@ class Stills(RingFootage):
         try:
             if ring.is_posed and not ring.stated and count < FEWEST_TO_CHECK:
                 cause = f"under {FEWEST_TO_CHECK} photos cannot show that they are one even turn"
-                raise GddneError(folder, cause, "Pass --rings with their camera height.")
+                remedy = "Take more of one turn, or pass --rings if these are one."
+                raise GddneError(folder, cause, remedy)
             if ring.is_posed:
                 turns = _quarter_turns(ring)
                 sizes = [size[::-1] if turn % 2 else size for size, turn in zip(sizes, turns)]

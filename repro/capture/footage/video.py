@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 import av
+import av.filter
 import numpy as np
 from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
 from PIL import Image, ImageFilter

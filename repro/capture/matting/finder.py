@@ -52,12 +52,12 @@ def pick_unaided(proposals: Proposals) -> Pick | None:
     drawn = rng.choice(len(x), 1000, p=interest[y, x] / interest[y, x].sum())
     spots = np.stack([x, y], 1)[drawn] + rng.random((1000, 2))
     centres = kmeans2(spots, POINTS, minit="++", seed=rng)[0]
-    readings = proposals.at_points([*centres, np.divide(proposals.frame.size_wh, 2)])
-    boxes = [np.quantile(spots, (cut, 1 - cut), axis=0).ravel() for cut in (0.002, 0.05)]
+    readings = proposals.at_points([*centres, np.divide(proposals.frame.size_wh, 2).tolist()])
+    boxes = [np.quantile(spots, (cut, 1 - cut), axis=0).ravel().tolist() for cut in (0.002, 0.05)]
     # SAM is seldom sure of the whole around a point, but it is once it has that whole's box.
     unsure = [each for each in readings if not each.is_sure and not each.runs_out]
     unsure.sort(key=lambda each: -interest[each.mask].sum())
-    boxes += [each.box for each in unsure[:RETRIED]]
+    boxes += [list(each.box) for each in unsure[:RETRIED]]
     proposals.in_boxes(boxes if cues.key is None else [*boxes, Box.around(cues.key)])
 
     for _ in range(GROWTH_ROUNDS):  # growing may show that the first choice stood on a disc

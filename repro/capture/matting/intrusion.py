@@ -7,13 +7,13 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box, reduced, resized
 from gddne.repro.capture.footage.shots import RingFootage, Shot
-from gddne.repro.capture.masks import along_border, connected_to, dilated, opened
+from gddne.repro.capture.masks import along_border, connected_to, dilated, opened, share_of
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.repro.capture.matting.difference import Difference, first_guess
 
 SIDE, SAMPLES = 128, 7
-MOST_ELSEWHERE = 0.25  # of an arm's area; with more that is new, the camera has swayed
 NOISE = 4.0  # levels
+MOST_SWAY = 0.02  # share of a photo's edge that may differ from the usual picture
 
 
 @dataclass(frozen=True)
@@ -21,20 +21,24 @@ class UsualPicture:
     picture: np.ndarray  # float32 RGB, small
 
     @classmethod
-    def of(cls, footage: RingFootage, shots: Sequence[Shot]) -> "UsualPicture":
-        photos = footage.samples(shots, SAMPLES).values()
-        return cls(np.median([reduced(photo, SIDE) for photo in photos], 0).astype(np.float32))
+    def of(cls, footage: RingFootage, shots: Sequence[Shot]) -> "UsualPicture | None":
+        """None if the ring has none, as when the camera sways or the photos were cropped."""
+        photos = [reduced(photo, SIDE) for photo in footage.samples(shots, SAMPLES).values()]
+        usual = cls(np.median(photos, 0).astype(np.float32))
+        sway = [share_of(new, along_border(new, 8)) for new in map(usual._new_in, photos)]
+        return usual if np.median(sway) < MOST_SWAY else None
 
     def intrusion(self, photo: np.ndarray, cutout: Cutout) -> float:
         """The area of what is new here and leads from the edge to the object, over the object's."""
-        seen = resized(photo, self.picture.shape[1::-1]).astype(np.float32)
-        seen *= np.median((self.picture[::4, ::4] + 8) / (seen[::4, ::4] + 8))  # the exposure
-        new = opened(first_guess(Difference.between(seen, self.picture), NOISE, NOISE) > 0.5)
+        new = self._new_in(photo)
         at, mask = cutout.box.within(new, Box.whole(photo)), np.zeros_like(new)
         if all(at.size_wh):
             at.of(mask)[:] = resized(cutout.rgba[..., 3], at.size_wh) > 127
         arm = connected_to(connected_to(new & ~mask, along_border(new)), dilated(mask, 2))
-        elsewhere = new & ~arm & ~dilated(mask, round(0.3 * max(at.size_wh)))
-        if np.count_nonzero(elsewhere) > MOST_ELSEWHERE * np.count_nonzero(arm):
-            return 0.0
         return np.count_nonzero(arm) / (np.count_nonzero(mask) + 1)
+
+    def _new_in(self, photo: np.ndarray) -> np.ndarray:
+        """Where it differs, by more than a shadow or the exposure explains."""
+        seen = resized(photo, self.picture.shape[1::-1]).astype(np.float32)
+        seen *= np.median((self.picture[::4, ::4] + 8) / (seen[::4, ::4] + 8))
+        return opened(first_guess(Difference.between(seen, self.picture), NOISE, NOISE) > 0.5)

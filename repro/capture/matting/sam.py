@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -150,13 +151,14 @@ def load_sam(weights: Path | None = None, device: str = "auto") -> Sam:
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
     try:
-        config = transformers.Sam2VideoConfig.from_pretrained(folder)
+        config: Any = transformers.Sam2VideoConfig.from_pretrained(folder)
         config.image_size = config.prompt_encoder_config.image_size = SIDE
         config.vision_config.backbone_feature_sizes = [[SIDE // step] * 2 for step in STRIDES]
         config.memory_attention_rope_feat_sizes = [SIDE // STRIDES[-1]] * 2
-        model, report = transformers.Sam2VideoModel.from_pretrained(
+        loaded: Any = transformers.Sam2VideoModel.from_pretrained(
             folder, config=config, use_safetensors=True, output_loading_info=True
         )
+        model, report = loaded
         if report["missing_keys"]:
             raise ValueError(f"{len(report['missing_keys'])} of its tensors are missing")
     except Exception as error:  # three libraries read these files, each with errors of its own
@@ -167,7 +169,7 @@ def load_sam(weights: Path | None = None, device: str = "auto") -> Sam:
 def _download() -> Path:
     cached = [try_to_load_from_cache(MODEL, name) for name in FILES]
     if all(isinstance(path, str) for path in cached):
-        return Path(cached[0]).parent
+        return Path(str(cached[0])).parent
     say(f"Downloading {MODEL} (156 MB), which finds the object")
     try:
         return Path(snapshot_download(MODEL, allow_patterns=FILES))

@@ -39,7 +39,7 @@ class Sighting:
 def sight(sam: Sam, reference: Reference, photo: np.ndarray, guess: np.ndarray) -> Sighting | None:
     """`guess` is a box where the object may be. None if SAM does not see it in the photo."""
     frame, best = Box.whole(photo), None
-    crop, seen = in_pixels(guess, photo).padded(MARGIN, frame), set()
+    crop, seen = in_pixels(guess, photo).padded(MARGIN, frame), set[Box]()
     while crop not in seen and len(seen) < MOST_LOOKS:
         seen.add(crop)
         memories = reference.wide if crop == frame and not best else reference.close

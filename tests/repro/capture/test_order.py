@@ -23,16 +23,6 @@ NO_TURN = {
 }
 
 
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "box"
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out" / "views.h5"
-
-
 def write_stills(folder, azimuths, product=BOX):
     for index, azimuth in enumerate(azimuths):
         write_image(folder / f"{index}.png", shoot(product, azimuth, 20, 96))

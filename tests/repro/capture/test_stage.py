@@ -28,16 +28,6 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.images import image_size_wh, read_image, write_image
 
 
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "crème box"
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out" / "views.h5"
-
-
 def listing(folder):
     return {p.name: p.read_bytes() for p in folder.iterdir() if not p.name.startswith(".")}
 
