@@ -77,9 +77,8 @@ class _Ring:
         mask = _central(cv2.blur(wide.evidence(self.model), (3, 3)) > 0)
         if not mask.any():
             return None
-        return Patch.of(
-            photo, Box.around(mask).placed(mask, frame).padded(MARGIN, frame), backdrop, SIDE
-        )
+        box = Box.around(mask).placed(mask, frame).padded(MARGIN, frame)
+        return Patch.of(photo, box, backdrop, SIDE)
 
     def example(self, patch: Patch) -> tuple[Patch, np.ndarray, np.ndarray]:
         """A notch in the object teaches nothing: it may be a stripe that the cut has missed."""
@@ -115,9 +114,8 @@ class _Ring:
                 Doubt.HOLDS_DISC: 2.0 * self.holds_disc,
             }
             reach = Box.around(mask | stray).placed(mask, patch.box).grown(2, frame)
-            if (
-                box := patch.box.union(reach)
-            ) != patch.box:  # the search missed a thin or pale part
+            box = patch.box.union(reach)
+            if box != patch.box:  # the search missed a thin or pale part
                 patch = Patch.of(photo, box.padded(2 * MARGIN, frame), patch.backdrop, SIDE)
             elif cutout := soft_edge(photo, patch, mask):
                 return Matte(with_shadow(cutout, photo, patch.backdrop), BY_COLOUR, checks)
@@ -137,9 +135,8 @@ def _sharp_edges(patch: Patch, mask: np.ndarray) -> np.ndarray:
     step, slope = (cv2.morphologyEx(level, cv2.MORPH_GRADIENT, None, iterations=n) for n in (1, 4))
     step[patch.seen.saturation > COLOURED] = 0
     sharpness = step / (slope + 1)
-    return (sharpness > SHARP * np.median(sharpness[outline_of(mask)])) & (
-        step > LEAST_STEP * patch.backdrop.light_noise
-    )
+    is_sharp = sharpness > SHARP * np.median(sharpness[outline_of(mask)])
+    return is_sharp & (step > LEAST_STEP * patch.backdrop.light_noise)
 
 
 def _central(mask: np.ndarray) -> np.ndarray:

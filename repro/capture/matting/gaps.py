@@ -47,29 +47,28 @@ def without_print_holes(mask: np.ndarray, shows_backdrop: np.ndarray) -> np.ndar
     holes = filled(mask) & ~mask
     if not holes.any():
         return mask
-    count, labels = cv2.connectedComponents(holes.view(np.uint8))
-    some, whole = (
-        np.bincount(labels[each], minlength=count) for each in (holes & shows_backdrop, holes)
-    )
-    return mask | holes & (some < whole / 4)[labels] & ~thin_walled(
-        holes, mask, MOST_SOLID_IN_A_HANDLE
-    )
+    is_open = _share_by_piece(holes, shows_backdrop, holes) >= 0.25
+    return mask | (holes & ~is_open & ~thin_walled(holes, mask, MOST_SOLID_IN_A_HANDLE))
 
 
 def _shaded(patch: Patch, mask: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
     """A part in the backdrop's colour has some shading, where a gap is as even as the backdrop."""
     faint, light = mask & (patch.seen.strength < STRONG), abs(cv2.blur(patch.seen.light, (3, 3)))
-    core = eroded(faint, 3)
-    count, labels = cv2.connectedComponents(faint.view(np.uint8), connectivity=4)
-    uneven = core & (light > 2 * np.percentile(light[backdrop], 75) + 2)
-    some, whole = (np.bincount(labels[each], minlength=count) for each in (uneven, core))
-    return faint & (some > MOST_UNEVEN * whole)[labels]
+    uneven = light > 2 * np.percentile(light[backdrop], 75) + 2
+    return faint & (_share_by_piece(faint, uneven, eroded(faint, 3), 4) > MOST_UNEVEN)
 
 
 def thin_walled(holes: np.ndarray, body: np.ndarray, most_solid: float) -> np.ndarray:
     """Those holes whose outline lies along the body's solid parts for no more than that share."""
     solid = dilated(opened(body, round(SOLID * max(body.shape) / 2)), 2)
-    count, labels = cv2.connectedComponents(dilated(holes, 3).view(np.uint8))
-    walls = outline_of(labels > 0)
-    thick, whole = (np.bincount(labels[each], minlength=count) for each in (walls & solid, walls))
-    return holes & (thick < most_solid * whole)[labels]
+    widened = dilated(holes, 3)
+    return holes & (_share_by_piece(widened, solid, outline_of(widened)) < most_solid)
+
+
+def _share_by_piece(
+    mask: np.ndarray, part: np.ndarray, whole: np.ndarray, neighbours: int = 8
+) -> np.ndarray:
+    """For each pixel, `share_of(part, whole)` within its connected piece of the mask."""
+    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=neighbours)
+    some, every = (np.bincount(labels[each], minlength=count) for each in (part & whole, whole))
+    return (some / np.maximum(every, 1))[labels]

@@ -38,11 +38,11 @@ FIRST_KEYS = 4  # that show where in its photos a ring has the object
 MOST_EXAMPLES = 12  # that the colours are learned from
 WHOLE = np.array([0.0, 0, 1, 1])
 PATCH_MARGIN = 0.1
-LEAST_QUALITY = 0.85
+LEAST_QUALITY = 0.85  # the IoU that SAM expects, or that it has with colour
 MOST_CHANGED = 0.02  # share of a propagated mask that colour may overturn where that is sure
 SAM_WEIGHT = 1.5  # of its log-odds, beside colour's
 LEAN = 1.0  # log-odds; the masks that SAM draws from memory run a little small
-MOST_MISSING = 0.1
+MOST_MISSING = 0.1  # of its area, that may adjoin a mask and have its colours
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,8 @@ class LearnedMatting:
                         keys[position] = KeyFrame(position, samples[position], sighting)
                 if is_fixed and keys:
                     guess = union_of([key.sighting.extent for key in keys.values()])
-        ring = _Ring(
-            self,
-            [keys[position] for position in sorted(keys)],
-            footage.blank,
-            guess,
-            is_fixed or footage.ring.is_video,
-        )
+        in_order = [keys[position] for position in sorted(keys)]
+        ring = _Ring(self, in_order, footage.blank, guess, is_fixed or footage.ring.is_video)
         examples = [ring.keys[index] for index in evenly(len(keys), MOST_EXAMPLES)]
         model = learn_colours(list(in_parallel(ring.example, examples)))
         return replace(ring, model=model).matte
@@ -100,15 +95,12 @@ class _Ring:
             return self._from_sam(photo, near[0].sighting)
         if near and not self.matting.every_frame and (matte := self._between(photo, near)):
             return matte
-        guess = union_of(
-            [key.sighting.extent for key in near] if near and self.is_smooth else [self.extent]
-        )
+        guess = union_of([key.sighting.extent for key in near if self.is_smooth] or [self.extent])
         return self._from_sam(photo, sight(self.matting.sam, self.matting.reference, photo, guess))
 
     def _between(self, photo: np.ndarray, near: list[KeyFrame]) -> Matte | None:
-        if not all(_is_sure(key.sighting) for key in near) or not (
-            carried := propagate(photo, near)
-        ):
+        are_sure = all(key.sighting.prediction.quality > LEAST_QUALITY for key in near)
+        if not are_sure or not (carried := propagate(photo, near)):
             return None
         box, prior = carried
         patch = Patch.of(photo, box, backdrop_around(photo, box, prior > 0, self.blank))
@@ -155,10 +147,6 @@ class _Ring:
         }
         cutout = with_shadow(cutout, photo, patch.backdrop)
         return Matte(cutout, method, checks), mask
-
-
-def _is_sure(sighting: Sighting) -> bool:
-    return sighting.prediction.quality > LEAST_QUALITY
 
 
 def _with_gaps(patch: Patch, prior: np.ndarray) -> np.ndarray:

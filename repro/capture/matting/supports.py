@@ -69,9 +69,8 @@ def support_under(
     above = Box.around(top[max(upper.bottom - 2 * reach, 0) : upper.bottom])
     below = Box.around(base[upper.bottom : upper.bottom + reach])
     overhang = min(below.left - above.left, above.right - below.right)
-    is_plinth = is_symmetric and THINNEST * upper.size_wh[0] < below.size_wh[0] < 2 * overhang / (
-        STEP - 1
-    )
+    widest = 2 * overhang / (STEP - 1)
+    is_plinth = is_symmetric and THINNEST * upper.size_wh[0] < below.size_wh[0] < widest
     is_disc = oval > OVAL and width > STEP * upper.size_wh[0]
     return base if (is_expected or (is_still and turns)) and (is_plinth or is_disc) else None
 
