@@ -61,7 +61,10 @@ def review(matted: MattedRing) -> MattedRing:
             measures[Doubt.LOPSIDED] = np.full(len(found), _lopsidedness(whole or found))
     reviewed = {}
     for index, frame in enumerate(found):
-        checks = frame.checks | {doubt: float(each[index]) for doubt, each in measures.items()}
+        checks = frame.checks | {
+            doubt: max(float(each[index]), frame.checks.get(doubt, 0))
+            for doubt, each in measures.items()
+        }
         doubt = next((doubt for doubt in Doubt if checks.get(doubt, 0) > 1), None)
         if not frame.is_supplied:
             reviewed[frame.name] = replace(frame, checks=checks, doubt=doubt)

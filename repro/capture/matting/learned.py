@@ -42,6 +42,7 @@ LEAST_QUALITY = 0.85  # the IoU that SAM expects, or that it has with colour
 MOST_CHANGED = 0.02  # share of a propagated mask that colour may overturn where that is sure
 SAM_WEIGHT = 1.5  # of its log-odds, beside colour's
 LEAN = 1.0  # log-odds; the masks that SAM draws from memory run a little small
+MOST_BEYOND = 0.03  # length of a mask along its patch's edge, over the root of its area
 MOST_MISSING = 0.1  # of its area, that may adjoin a mask and have its colours
 
 
@@ -141,7 +142,10 @@ class _Ring:
         beside = opened((colour > 1) & ~dilated(mask, 2), 2)
         attached = connected_to(beside, dilated(mask, 5))
         missing = attached & ~connected_to(attached, along_border(mask, 2))
+        sides = zip((mask[:, 0], mask[0], mask[:, -1], mask[-1]), patch.box, Box.whole(photo))
+        beyond = sum(side.sum() for side, at, end in sides if at != end)  # far past SAM's mask
         checks = {
+            Doubt.TOUCHED: beyond / np.sqrt(area) / MOST_BEYOND,
             Doubt.UNSURE_OUTLINE: (1 - agreement) / (1 - LEAST_QUALITY),
             Doubt.PART_MISSING: np.count_nonzero(missing) / area / MOST_MISSING,
         }

@@ -25,7 +25,8 @@ SAME_MASK = 0.92
 TIE_BREAK = 0.2
 MEMORIES = 2
 MOST_RIVAL = 0.5
-LEAST_EXPLAINED = 0.05
+LEAST_EXPLAINED, WELL_EXPLAINED = 0.05, 0.4  # shares of a picture's detail
+MOST_PROBES = 0.75  # the share that must agree on a thing that explains little
 LEAST_BESIDE_BEST = 0.3  # of what the best probe explains
 
 
@@ -78,11 +79,12 @@ def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Referen
         least = LEAST_BESIDE_BEST * max((probe.pick.explains for probe in probes), default=0)
         agreeing = _agreeing(sam, [p for p in probes if p.pick.explains >= least]) if probes else []
         places = {probe.place for probe in agreeing}
-        if len(agreeing) >= fewest and len(places) >= min(2, len(photos)):
+        explains = max((probe.pick.explains for probe in agreeing), default=0)
+        needed = max(fewest, MOST_PROBES * len(probes) if explains < WELL_EXPLAINED else 0)
+        if len(agreeing) >= needed and len(places) >= min(2, len(photos)):
             break
     else:
         raise AmbiguousError("no one thing stands out in all its photos")
-    explains = max(probe.pick.explains for probe in agreeing)
     if np.median([probe.pick.rival for probe in agreeing]) > min(MOST_RIVAL, explains):
         raise AmbiguousError("two or more things in it could be the object")
     if explains < LEAST_EXPLAINED:

@@ -1,6 +1,6 @@
 """SAM's mask of the remembered object in one photo, from a crop that the object fills."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -38,11 +38,11 @@ class Sighting:
 
 def sight(sam: Sam, reference: Reference, photo: np.ndarray, guess: np.ndarray) -> Sighting | None:
     """`guess` is a box where the object may be. None if SAM does not see it in the photo."""
-    frame, best = Box.whole(photo), None
+    frame, whole, cut = Box.whole(photo), None, None
     crop, seen = in_pixels(guess, photo).padded(MARGIN, frame), set[Box]()
     while crop not in seen and len(seen) < MOST_LOOKS:
         seen.add(crop)
-        memories = reference.wide if crop == frame and not best else reference.close
+        memories = reference.wide if crop == frame and not (whole or cut) else reference.close
         prediction = sam.track(sam.encode(crop.of(photo)), memories)
         mask = without_specks(prediction.logits > 0, 0.01)
         if prediction.presence < 0 or not mask.any():
@@ -50,11 +50,15 @@ def sight(sam: Sam, reference: Reference, photo: np.ndarray, guess: np.ndarray) 
             continue
         found, grid = Box.around(mask), Box.whole(mask)
         box = found.placed(mask, crop)
-        best = Sighting(in_shares(crop, photo), in_shares(box, photo), prediction)
+        place = in_shares(crop, photo), in_shares(box, photo)
         if any(abs(a - b) < 2 and c != d for a, b, c, d in zip(found, grid, crop, frame)):
+            # It runs out of the crop: either that is too small, or SAM has taken in a hand.
+            cut = Sighting(*place, replace(prediction, quality=0.0))
             crop = crop.union(box.padded(3 * MARGIN, frame))
-        elif max(box.size_wh) < LEAST_FILL * max(crop.size_wh):
-            crop = box.padded(MARGIN, frame)
-        else:
+            continue
+        whole = Sighting(*place, prediction)
+        if max(box.size_wh) >= LEAST_FILL * max(crop.size_wh):
             break
+        crop = box.padded(MARGIN, frame)
+    best = whole or cut
     return best if best and best.prediction.presence > LEAST_PRESENCE else None
