@@ -194,5 +194,5 @@ def _with_thin_parts(mask: np.ndarray, proposals: Proposals) -> np.ndarray:
     thin = rest & ~dilated(opened(rest, 3), 2)
     if cues.moving.any():  # a cable is thin too
         thin &= dilated(cues.moving, 2)
-    is_much = np.count_nonzero(thin) > 0.25 * np.count_nonzero(mask)
+    is_much = np.count_nonzero(thin) > 0.25 * np.count_nonzero(mask & cues.key)
     return mask | (dilated(thin, 2) & cues.key) if is_much else mask
