@@ -61,7 +61,7 @@ class CaptureSettings(Settings):
     backdrop: str = setting(
         "auto",
         click.Choice(["auto", "white", "green", "blue", "black"]),
-        "The backdrop's colour, if something else fills most of the frame's edge.",
+        "For --matting colour: the backdrop's colour, if something else fills the frame's edge.",
     )
     disc: str = setting(
         "auto",

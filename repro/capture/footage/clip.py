@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gddne.repro.capture.footage import video
+from gddne.repro.capture.footage.folders import FEWEST_IN_A_TURN
 from gddne.repro.capture.footage.handheld import camera_moves, varied_frames
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
@@ -17,7 +18,6 @@ from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import name_key
 
-FEWEST_IN_A_TURN = 4
 MOST_SAMPLES = 24
 
 

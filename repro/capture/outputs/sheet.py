@@ -32,7 +32,7 @@ def _ring_block(matted: MattedRing) -> np.ndarray:
     draw, font = ImageDraw.Draw(block), ImageFont.load_default(11)
     heading = f"{matted.ring.label}: {len(kept)} frames kept, {len(doubtful)} left out"
     draw.text((4, 5), heading, ALARM if doubtful else INK, ImageFont.load_default(15))
-    shared = Window.around(sweep_of(kept)) if kept and matted.ring.elevation is not None else None
+    shared = Window.around(sweep_of(kept)) if kept and matted.ring.is_posed else None
     for index, frame in enumerate(shown):
         x, y = index % COLUMNS * (TILE + 2), HEADING + index // COLUMNS * (TILE + CAPTION)
         window = shared if shared and not frame.doubt else Window.around(frame.outline)

@@ -102,7 +102,7 @@ def turning(per_turn, turns, start=0, idle=5):
     return start + np.sign(turns) * 360 * steps / per_turn
 
 
-def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), rotation=0, blurred=()):
+def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), blurred=()):
     """Write H.264 at 30 frames a second, less those in `skip`. Returns the azimuths written."""
     path.parent.mkdir(parents=True, exist_ok=True)
     kept = [number for number in range(len(azimuths)) if number not in skip]
@@ -119,12 +119,6 @@ def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), rotation=
             frame.pts, frame.time_base = number, Fraction(1, 30)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
-    if rotation:  # a phone stores it as the matrix in the track's header
-        content = bytearray(path.read_bytes())
-        at = content.index(b"tkhd") + 44
-        cos, sin = np.cos(np.radians(rotation)), np.sin(np.radians(rotation))
-        content[at : at + 20] = (np.rint([cos, -sin, 0, sin, cos]) * 65536).astype(">i4").tobytes()
-        path.write_bytes(content)
     return azimuths[kept]
 
 
