@@ -15,15 +15,17 @@ NO_GPU_WHEEL = (
     '(sys_platform != "linux" or platform_machine != "x86_64")'
     ' and (sys_platform != "win32" or platform_machine != "AMD64")'
 )
+HEIC = ["pillow-heif>=1"]
 TRAIN = [
+    *HEIC,
     "av>=19",
-    "h5py>=3.10",
+    "h5py>=3.11",
     "huggingface-hub>=1",
     "jinja2>=3.1",
-    "matplotlib>=3.8",
+    "matplotlib>=3.9",
     "onnx>=1.16",
     "protobuf>=5.26",
-    "scipy>=1.11",
+    "scipy>=1.13",
     "torch>=2.6",
     "transformers>=5.27",
 ]
@@ -54,14 +56,15 @@ setup(
     install_requires=[
         "click>=8.2",
         "filelock>=3.13",
+        "imagehash>=4.3.2",
         "natsort>=8",
         "numpy>=2",
         f"onnxruntime-gpu>=1.22,!=1.27.0; {HAS_GPU_WHEEL}",
         f"onnxruntime>=1.22; {NO_GPU_WHEEL}",
         "opencv-python-headless>=4.12",
         "orjson>=3.9",
-        "pillow>=11",
-        "pillow-heif>=0.18",
+        "pillow>=11.3",
+        "platformdirs>=4",
         "psutil>=5.9",
         "pyyaml>=6",
         "tqdm>=4.66",
@@ -69,6 +72,7 @@ setup(
     extras_require={
         "train": TRAIN,
         "cuda": [f"onnxruntime-gpu[cuda,cudnn]; {HAS_GPU_WHEEL}"],
+        "heic": HEIC,
         "cluster": CLUSTER,
         "test": TRAIN + CLUSTER + TEST,
     },

@@ -3,13 +3,12 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
-import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from gddne.runtime.errors import GddneError
@@ -21,13 +20,23 @@ IMAGE_SUFFIXES = frozenset(
 )
 MAX_PIXELS = 210_000_000  # the largest phone sensors have 200 million
 
-pillow_heif.register_heif_opener()
+with suppress(ModuleNotFoundError):  # an extra, because its wheels are under the GPL
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = max(MAX_PIXELS, Image.MAX_IMAGE_PIXELS or 0)
+
+
+def check_decoder(path: Path) -> None:
+    if path.suffix.lower() in (".heic", ".heif") and "HEIF" not in Image.OPEN:
+        remedy = 'In gddne\'s folder, run: pip install ".[heic]"'
+        raise GddneError(path, "reading HEIC needs pillow-heif", remedy)
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     """Pillow's image, with every failure to decode it turned into a GddneError."""
+    check_decoder(path)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", Image.DecompressionBombWarning)
