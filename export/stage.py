@@ -30,10 +30,7 @@ def export_onnx(run: Path, out: Path, card: Card | None = None) -> dict[str, Agr
     if out.suffix != ".onnx":
         raise GddneError(out, "a model's name must end in .onnx", "Pass --out NAME.onnx.")
     trained = load_trained(run, card)
-    blobs = (
-        np.ascontiguousarray(blob).data for blobs in trained.weights.values() for blob in blobs
-    )
-    trained = replace(trained, card=replace(trained.card, weights=digest(*blobs)))
+    trained = replace(trained, card=replace(trained.card, weights=weights_digest(trained)))
     with locked(out.with_name(f".{out.name}.lock")):
         # The float model appears last, so that whoever finds it also finds its variants.
         with atomic(out) as partial:
@@ -41,6 +38,11 @@ def export_onnx(run: Path, out: Path, card: Card | None = None) -> dict[str, Agr
             kept = _write_variants(trained, Generator(partial), out)
         say(f"Wrote {out}")
     return kept
+
+
+def weights_digest(trained: Trained) -> str:
+    blobs = (blob for blobs in trained.weights.values() for blob in blobs)
+    return digest(*(np.ascontiguousarray(blob).data for blob in blobs))
 
 
 def _write_variants(trained: Trained, reference: Generator, out: Path) -> dict[str, Agreement]:

@@ -9,14 +9,14 @@ import click
 from gddne.repro.capture.command import capture_command
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.experiments.settings import NAMES, ExperimentSettings
-from gddne.repro.train.settings import TrainSettings
+from gddne.repro.train.settings import CAFFE_SAMPLES, TrainSettings
 from gddne.runtime.cli import style_from, style_options
 from gddne.runtime.commands import Commands
 from gddne.runtime.errors import GddneError
 from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.model.settings import DEVICES
 from gddne.runtime.scenes.settings import SceneSettings
-from gddne.runtime.settings import PATH, options
+from gddne.runtime.settings import PATH, flag, options
 
 
 @click.group(cls=Commands)
@@ -115,16 +115,14 @@ def evaluate(model: Path, views: Path, as_json: bool, device: str) -> None:
 @click.option(
     "--samples",
     type=click.IntRange(1, 10**7),
-    default=2048,
-    help="With --caffe: the sample's size.",
+    help=f"With --caffe: the sample's size.  [default: {CAFFE_SAMPLES}]",
 )
 @options(TrainSettings, skip=("minutes", "weights", "snapshot", "device"))
-def export(
-    run: Path, onnx: bool, caffe: bool, out: Path, views: Path | None, samples: int, **flags: Any
-) -> None:
+def export(run: Path, onnx: bool, caffe: bool, out: Path, **flags: Any) -> None:
     """Export a run for the renderer, or a training job for real Caffe.
 
-    The training options describe the job for Caffe, or how a run without run.json was trained.
+    The training options describe the job for Caffe. With --onnx and --views, --keys,
+    --hold-out-rings and --no-transforms say how a run without run.json was trained.
 
     \b
     repro export --onnx run --out cup.onnx
@@ -132,11 +130,19 @@ def export(
     """
     if onnx == caffe:
         raise GddneError("repro export", "it needs one format", "Pass --onnx or --caffe.")
-    settings = TrainSettings.from_flags(flags)
+    settings, views = TrainSettings.from_flags(flags), flags["views"]
+    if caffe:
+        used, where = flags.keys() - {"views"}, "with --caffe"
+    elif views and not ((run.parent if run.is_file() else run) / "run.json").exists():
+        used, where = {"views", "keys", "hold_out_rings", "no_transforms"}, "with --onnx"
+    else:
+        used, where = set(), "with --onnx on a run that has a run.json, or without --views"
+    for name in (name for name in flags if flags[name] is not None and name not in used):
+        raise GddneError(flag(name), f"it has no effect {where}", "Leave it out.")
     if caffe:
         from gddne.repro.train.caffe_folder import export_caffe
 
-        export_caffe(run, out, settings, samples)
+        export_caffe(run, out, settings, flags["samples"] or CAFFE_SAMPLES)
     else:
         from gddne.export.stage import export_onnx
         from gddne.repro.train.plan import describe_foreign

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 ANGLE = r"-?\d+(?:\.\d+)?"
-POSE_IN_NAME = re.compile(rf"el({ANGLE})_az({ANGLE})", re.IGNORECASE)
+WORD_START = r"(?<![^\W\d_])"  # no letter comes before, as one does in towel2
+POSE_IN_NAME = re.compile(rf"{WORD_START}el({ANGLE})_az({ANGLE})", re.IGNORECASE)
 
 
 def posed_name(azimuth: float, elevation: float) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,6 @@ from gddne.runtime.errors import GddneError
 
 SYSTEM_NAMES = frozenset(
     {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "lost+found"}
-)
-UNCOMPRESSED = frozenset(
-    {".csv", ".yaml", ".yml", ".txt", ".json", ".xml", ".h5"}
-    | {".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm", ".pnm"}
 )
 natural_key = natsort_keygen(key=lambda path: (str(path).casefold(), str(path)), alg=ns.INT)
 
@@ -34,20 +30,27 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def entries(folder: Path) -> list[Path]:
-    """What a folder visibly holds, in natural order: img2 before img10."""
+def _listed(folder: Path) -> list[os.DirEntry[str]]:
     if not folder.is_dir():
         raise GddneError(folder, "there is no such folder", "Check the path.")
-    return sorted((path for path in folder.iterdir() if not is_hidden(path.name)), key=natural_key)
+    with os.scandir(folder) as found:
+        visible = [entry for entry in found if not is_hidden(entry.name)]
+    return sorted(visible, key=lambda entry: natural_key(entry.name))
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder visibly holds, in natural order: img2 before img10."""
+    return [folder / entry.name for entry in _listed(folder)]
 
 
 def find_files(folder: Path, suffixes: Collection[str] | None = None) -> list[Path]:
     """The visible files at any depth, or those that end in one of the lower-case `suffixes`."""
     found: list[Path] = []
-    for path in entries(folder):
-        if not path.is_dir():
+    for entry in _listed(folder):
+        path = folder / entry.name
+        if not entry.is_dir():
             found += [path] if suffixes is None or path.suffix.lower() in suffixes else []
-        elif not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
+        elif not (entry.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
             found += find_files(path, suffixes)
     return found
 
@@ -94,12 +97,15 @@ def write_json(path: Path, value: object) -> None:
 
 
 def read_text(path: Path) -> str:
+    """Unicode text in any of its encodings, with every line ending in a line feed alone."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
+        text = content.decode(json.detect_encoding(content))
     except OSError as error:
         raise GddneError(path, f"it cannot be read ({error.strerror})", "Check the path.") from None
     except UnicodeDecodeError:
         raise GddneError(path, "it is not UTF-8 text", "Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -149,31 +155,6 @@ def digest(*parts: bytes | memoryview | str) -> str:
         state.update(part.encode(errors="surrogateescape") if isinstance(part, str) else part)
         state.update(b"\0")
     return state.hexdigest()[:16]
-
-
-def sample_digest(path: Path) -> str:
-    """Of a file's size and three samples of it, so that 16,000 photos take about a second."""
-    try:
-        with path.open("rb", buffering=0) as file:
-            size, pieces = file.seek(0, os.SEEK_END), []
-            for start in (0, size // 2, max(size - 4096, 0)):
-                file.seek(start)
-                pieces.append(file.read(4096))
-    except OSError:  # whoever decodes it will name it
-        return digest(path.name)
-    return digest(str(size), *pieces)
-
-
-def fingerprint(root: Path, paths: Iterable[Path]) -> str:
-    """Changes when files under `root` are added, renamed or edited, but not when it is copied."""
-
-    def content(path: Path) -> str:
-        if path.suffix.lower() not in UNCOMPRESSED:
-            return sample_digest(path)
-        with path.open("rb") as file:  # an edit to such a file need not change its size
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    return digest(*(path.relative_to(root).as_posix() + content(path) for path in paths))
 
 
 def check_apart(out: Path, *inputs: Path | None) -> None:

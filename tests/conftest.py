@@ -1,10 +1,13 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
 
 # Test processes share the cores, and a spinning thread pool would starve its neighbours.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+_cache = tempfile.TemporaryDirectory()
+os.environ["GDDNE_CACHE"] = _cache.name
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -96,24 +96,23 @@ class CaptureSettings(Settings):
 
     def for_folder(self, folder: Path) -> Self:
         """With the changes that a capture folder's own capture.yaml asks for."""
-        from gddne.runtime.files import entries
-
-        files = [path for path in entries(folder) if path.name.lower() in SETTINGS_FILES]
-        if len(files) > 1:
-            raise GddneError(files[1], f"{files[0].name} holds settings too", "Keep one of them.")
-        if not files:
+        if not (file := settings_file(folder)):
             return self
-        own = self.from_file(files[0])
+        own = self.from_file(file)
         if own.keys() & {"point", "box"}:  # one hint replaces another whole
             own = NO_HINT | own
         if own.get("matting_weights"):
             own["matting_weights"] = folder / Path(own["matting_weights"]).expanduser()
         return replace(self, **own)
 
-    def for_side_of(self, class_folder: Path) -> Self:
-        """A class's capture.yaml holds for each of its sides, but a hint is for one photo."""
-        hint = {name: getattr(self, name) for name in NO_HINT}
-        return replace(self.for_folder(class_folder), **hint)
+    def for_all_in(self, folder: Path, has_own_footage: bool = False) -> Self:
+        """A capture.yaml holds for every capture below it, but a hint is for one photo."""
+        changed, hint = self.for_folder(folder), {name: getattr(self, name) for name in NO_HINT}
+        if not has_own_footage and changed != replace(changed, **hint):
+            cause = "it has a hint, but is in the folder of no one capture"
+            remedy = "Move the hint to the capture.yaml of the capture that it is for."
+            raise GddneError(settings_file(folder) or folder, cause, remedy)
+        return replace(changed, **hint)
 
     def identity(self) -> dict[str, Any]:
         """What a project files a capture under. How it is matted counts only if the user chose."""
@@ -141,6 +140,15 @@ class CaptureSettings(Settings):
                     f"it has {len(values)} values for {rings} rings",
                     "Give one value for all, or one for each ring in the order printed above.",
                 )
+
+
+def settings_file(folder: Path) -> Path | None:
+    from gddne.runtime.files import entries
+
+    files = [path for path in entries(folder) if path.name.lower() in SETTINGS_FILES]
+    if len(files) > 1:
+        raise GddneError(files[1], f"{files[0].name} holds settings too", "Keep one of them.")
+    return files[0] if files else None
 
 
 def for_ring(values: tuple[T, ...] | None, ring: int) -> T | None:

@@ -1,6 +1,7 @@
 """The capture stage from end to end: read the folder, matte, review, frame, align and write."""
 
 import shutil
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -67,6 +68,8 @@ def capture(
     folder, out = Path(folder), Path(out)
     cutouts, mattes = (Path(path) if path else None for path in (cutouts, mattes))
     name = class_name(name or folder.resolve().name, folder)
+    if name == unicodedata.normalize("NFC", (above := folder.absolute().parent).name):
+        settings = settings.for_all_in(above, has_own_footage=True)  # `folder` is one of its sides
     settings = settings.for_folder(folder)
     settings.check_hint()
     _check_outputs(folder, out, cutouts, mattes)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gddne.repro.build import DONE, Recipe, build
+from gddne.repro.build import Recipe, build
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.demo.products import film_products, paint_backgrounds
 from gddne.repro.train.settings import TrainSettings
@@ -13,7 +13,7 @@ from gddne.runtime.jobs.settings import Job
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 
-BEGUN = ".demo"
+BEGUN, FILMED = ".demo", ".done"
 
 
 def demo(out: Path, device: str = "auto") -> Path:
@@ -23,11 +23,11 @@ def demo(out: Path, device: str = "auto") -> Path:
     footage, backgrounds = out / "footage", out / "backgrounds"
     with locked(out / ".lock"):
         write_file(out / BEGUN, "")
-        if not (footage / DONE).exists():
+        if not (footage / FILMED).exists():
             say(f"Filming two products on a simulated turntable, into {footage}")
             film_products(footage)
             paint_backgrounds(backgrounds, 24)
-            write_file(footage / DONE, "")
+            write_file(footage / FILMED, "")
     recipe = Recipe(
         SceneSettings(device=device, backgrounds=backgrounds),
         capture=CaptureSettings(matting="colour"),  # which needs no download

@@ -14,10 +14,12 @@ from gddne.repro.capture.views import read_views
 from gddne.repro.experiments.figures import Rows
 from gddne.repro.experiments.settings import ExperimentSettings
 from gddne.runtime.console import say
+from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import atomic, digest, find_files, fingerprint, read_json, write_json
-from gddne.runtime.labels.writer import csv_line, write_lines
+from gddne.runtime.files import atomic, digest, find_files, read_json, write_json
+from gddne.runtime.labels.writer import write_lines
 from gddne.runtime.settings import flag
+from gddne.runtime.tables import csv_line
 
 
 def _content(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -24,15 +25,15 @@ NAMES = {
 class Budget(Number):
     name = "minutes|full"
 
-    def convert(self, value: object, param: object, ctx: object) -> float:
-        return 0.0 if value == "full" else super().convert(value, param, ctx)
+    def convert(self, value: object, param: object, ctx: object) -> Any:
+        return value if value == "full" else super().convert(value, param, ctx)
 
 
 @dataclass(frozen=True)
 class ExperimentSettings(Settings):
-    budget: float = setting(
+    budget: float | str = setting(
         2,
-        Budget(0, 1e6),
+        Budget(0, 1e6, min_open=True),
         "Minutes for each net, which also scales the counts of scenes and patches; or full, for"
         " the papers' own schedule and counts.",
     )
@@ -61,19 +62,24 @@ class ExperimentSettings(Settings):
     seed: int = setting(0, click.IntRange(0, 2**31), "Decides everything that is random.")
     device: str = setting("auto", DEVICES, "Where nets are trained.")
 
+    @property
+    def minutes(self) -> float | None:
+        """None for the papers' full schedule."""
+        return None if self.budget == "full" else float(self.budget)
+
     def training(self, recipe: str, keys: int) -> TrainSettings:
         """On a budget, a batch of 128 would leave the paper's recipe only a few updates."""
         return TrainSettings(
             solver=recipe,
-            minutes=self.budget if self.budget and not self.iterations else None,
+            minutes=None if self.iterations else self.minutes,
             iterations=self.iterations,
             keys=keys,
-            batch=self.batch or (8 if self.budget else None),
+            batch=self.batch or (8 if self.minutes else None),
             seed=self.seed,
             device=self.device,
         )
 
     def scaled(self, full: int, a_minute: int) -> int:
         return self.count or (
-            min(full, max(4, round(self.budget * a_minute))) if self.budget else full
+            min(full, max(4, round(self.minutes * a_minute))) if self.minutes else full
         )

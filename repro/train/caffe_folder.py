@@ -10,7 +10,7 @@ from gddne.prototxt.run import SOLVER, create_run, read_record
 from gddne.prototxt.solver import with_length
 from gddne.repro.train.lessons import Lessons
 from gddne.repro.train.plan import plan_run
-from gddne.repro.train.settings import TrainSettings
+from gddne.repro.train.settings import CAFFE_SAMPLES, TrainSettings
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, locked, write_file
@@ -21,7 +21,7 @@ CPU = 0
 
 
 def export_caffe(
-    source: Path, out: Path, settings: TrainSettings | None = None, samples: int = 2048
+    source: Path, out: Path, settings: TrainSettings | None = None, samples: int = CAFFE_SAMPLES
 ) -> Path:
     """`source` is a views.h5, or a run whose capture and key views are to be used.
 

@@ -9,6 +9,8 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.model.settings import DEVICES
 from gddne.runtime.settings import PATH, Number, Settings, Several, setting
 
+CAFFE_SAMPLES = 2048  # that `repro export --caffe` writes for Caffe to train on
+
 
 @dataclass(frozen=True)
 class TrainSettings(Settings):

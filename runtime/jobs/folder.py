@@ -77,10 +77,19 @@ def differences(out: Path, identity: dict[str, Any]) -> list[str] | None:
     return [key for key in identity if saved.get(key) != identity[key]]
 
 
+def _is_the_users(out: Path) -> bool:
+    return out.is_dir() and bool(entries(out)) and not (out / RECORD).is_file()
+
+
+def is_free_for(out: Path, identity: dict[str, Any]) -> bool:
+    """Whether `out` is new, empty, or this same dataset."""
+    return not (out.is_file() or _is_the_users(out) or differences(out, identity))
+
+
 @contextmanager
 def claimed(out: Path, identity: dict[str, Any], job: Job) -> Iterator[tuple[int, Path]]:
     """Take `out` for this job. Yield the dataset's count, and a path for a scratch file."""
-    if out.is_dir() and entries(out) and not (out / RECORD).is_file():
+    if _is_the_users(out):
         raise GddneError(
             out, "it has files that gddne did not write", "Choose a new or empty --out."
         )

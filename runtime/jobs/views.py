@@ -14,11 +14,12 @@ from gddne.runtime.images import encode_image, unpremultiply
 from gddne.runtime.jobs.folder import Chunk, chunks_of, claimed, still_to_do, tables_of
 from gddne.runtime.jobs.run import run_chunks
 from gddne.runtime.jobs.settings import Job, ViewSettings
-from gddne.runtime.labels.writer import Row, csv_line, write_lines
+from gddne.runtime.labels.writer import Row, write_lines
 from gddne.runtime.model.choose import choose, start
 from gddne.runtime.model.generator import Generator
 from gddne.runtime.model.poses import spread
 from gddne.runtime.parallel import threads
+from gddne.runtime.tables import csv_line
 from gddne.runtime.transform import COLUMNS, transforms_in_turn
 
 CHUNK = 64  # whole batches on every device

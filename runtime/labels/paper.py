@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from gddne.runtime.labels.label import Scene
-from gddne.runtime.labels.writer import Row, Tables, Writer, csv_line, write_lines
+from gddne.runtime.labels.writer import Row, Tables, Writer, write_lines
+from gddne.runtime.tables import csv_line
 
 
 class Paper(Writer):

@@ -1,7 +1,5 @@
 """What every label format does."""
 
-import csv
-import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,13 +28,3 @@ def write_lines(path: Path, *parts: Iterable[str]) -> None:
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         for lines in parts:
             file.writelines(f"{line}\n" for line in lines)
-
-
-def csv_line(*cells: object) -> str:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(
-        f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell
-        for cell in cells
-    )
-    return line.getvalue()

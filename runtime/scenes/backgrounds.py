@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import sample_digest
 from gddne.runtime.images import read_image
 from gddne.runtime.photos.find import Photo
 
@@ -37,8 +37,7 @@ class Deck:
 def by_content(photos: list[Photo]) -> dict[str, Photo]:
     """Copies of one file count once, so that they cannot fall in both splits."""
     unique: dict[str, Photo] = {}
-    for photo in photos:
-        key = sample_digest(photo.path)
+    for photo, key in zip(photos, file_digests([photo.path for photo in photos])):
         if key not in unique or (photo.marks and not unique[key].marks):
             unique[key] = photo
     return unique

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gddne.runtime.console import say
+from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import digest, sample_digest
+from gddne.runtime.files import digest
 from gddne.runtime.photos.find import Photo, find_photos, with_classes
 from gddne.runtime.scenes.backgrounds import Deck, by_content, make_decks
 from gddne.runtime.scenes.blend import COMPONENTS
@@ -63,7 +64,7 @@ class Photos:
         unique = by_content(photos)
         self.digests[role] = digest(
             *(
-                f"{key}{photo.marks}{photo.stand_mask and sample_digest(photo.stand_mask)}"
+                f"{key}{photo.marks}{photo.stand_mask and file_digests([photo.stand_mask])}"
                 for key, photo in unique.items()
             )
         )

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from gddne.runtime.cutout_names import is_companion, pose_of, shadow_of, shot_of
+from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import find_files, fingerprint
+from gddne.runtime.files import find_files
 from gddne.runtime.images import IMAGE_SUFFIXES, premultiply, read_image
 from gddne.runtime.parallel import threaded
 from gddne.runtime.scenes.style import Style

@@ -1,16 +1,14 @@
 """Angles that the user's files state: in their names, or in a `views.csv`."""
 
-import csv
-import io
 import math
 import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from gddne.runtime.cutout_names import ANGLE
+from gddne.runtime.cutout_names import ANGLE, WORD_START
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import read_text
+from gddne.runtime.tables import number_of, read_table
 
 Pose = tuple[float | None, float | None]  # azimuth and elevation in degrees, where stated
 
@@ -19,7 +17,7 @@ COLUMNS = ("file", "azimuth", "elevation")
 
 def tagged_angle(tag: str, name: str) -> float | None:
     """The 12.5 of `az012.5.jpg`, or the 15 of `mug_el15.mp4`."""
-    match = re.search(rf"(?<![^\W\d_]){tag}({ANGLE})", name, re.IGNORECASE)
+    match = re.search(rf"{WORD_START}{tag}({ANGLE})", name, re.IGNORECASE)
     return float(match[1]) if match else None
 
 
@@ -56,7 +54,7 @@ def poses_from_table(table: Path, files: Sequence[Path]) -> dict[Path, Pose]:
     """Read a `views.csv`, as typed or as a spreadsheet saves it."""
     by_name = {_comparable(path.relative_to(table.parent).as_posix()): path for path in files}
     poses: dict[Path, Pose] = {}
-    for line, row in _rows(table):
+    for line, row in read_table(table, COLUMNS):
         path = by_name.get(_comparable(row["file"]))
         if path is None or path in poses:
             fault = "is listed twice" if path else "is not a photo or video in this folder"
@@ -71,33 +69,11 @@ def _comparable(name: str) -> str:
     return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()
 
 
-def _rows(table: Path) -> list[tuple[int, dict[str, str]]]:
-    """The filled rows under the header, with their line numbers. The header sets the separator."""
-    text = read_text(table)
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        except csv.Error:
-            continue
-        for index, (_, cells) in enumerate(rows):
-            header = [cell.casefold() for cell in cells]
-            if all(header.count(column) == 1 for column in COLUMNS):
-                body = [(line, row) for line, row in rows[index + 1 :] if any(row)]
-                for line, row in body:
-                    if len(row) <= max(map(header.index, COLUMNS)) or any(row[len(header) :]):
-                        raise GddneError(
-                            table, f"line {line} does not match the header", "Mend that line."
-                        )
-                return [(line, dict(zip(header, row))) for line, row in body]
-    raise GddneError(table, "it has no header", f"Start it with the line {','.join(COLUMNS)}.")
-
-
 def _angle(table: Path, line: int, text: str) -> float | None:
     if not text:
         return None
     try:
-        angle = float(text.rstrip("°").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        angle = number_of(text.rstrip("°"))
     except ValueError:
         angle = math.nan
     if not math.isfinite(angle):

@@ -13,7 +13,7 @@ from gddne.repro.capture.footage.angles import (
 )
 from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES, Ring, is_video
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, MATTE_LEDGER
-from gddne.repro.capture.settings import CaptureSettings
+from gddne.repro.capture.settings import CaptureSettings, settings_file
 from gddne.runtime.cutout_names import is_companion
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import entries, find_files
@@ -62,6 +62,10 @@ def read_folder(
         raise _nothing_here(folder)
     if len(files) > MAX_STILLS:
         raise GddneError(folder, f"it holds over {MAX_STILLS:,} photos", "Keep 360 for each ring.")
+
+    for file in filter(None, map(settings_file, sorted({p.parent for p in files} - {folder}))):
+        cause = "settings are for a whole capture, and this folder is a part of one"
+        raise GddneError(file, cause, f"Move it to {folder}.")
 
     stems: dict[Path, Path] = {}
     for path in (path for path in files if not is_video(path)):

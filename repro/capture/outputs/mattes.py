@@ -9,8 +9,10 @@ from gddne.repro.capture.footage.shots import Shot
 from gddne.repro.capture.ledger import MATTE_LEDGER, read_ledger, write_ledger
 from gddne.repro.capture.masks import border_of
 from gddne.repro.capture.matting.cutout import Cutout
+from gddne.repro.version1 import sampled_fingerprint
+from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import digest, find_files, fingerprint, write_file
+from gddne.runtime.files import digest, find_files, write_file
 from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_mask
 
 # Ends every file that we write here. Decoders ignore it and editors drop it, and since it holds
@@ -44,9 +46,10 @@ class MatteFolder:
                 *mask.shape[::-1], *photo.shape[1::-1]
             )
             raise GddneError(path, cause, "Save the matte at the size of the whole photo.")
-        entry = [fingerprint(shot.source.parent, [shot.source]), digest(path.read_bytes())]
+        source = shot.source.parent, [shot.source]
+        entry = [fingerprint(*source), digest(path.read_bytes())]
         footage, matte = self.ledger.get(shot.name, entry)
-        if footage != entry[0] and matte == entry[1]:
+        if footage != entry[0] and matte == entry[1] and footage != sampled_fingerprint(*source):
             raise GddneError(
                 path,
                 f"it was corrected for an earlier version of {shot.source.name}",

@@ -1,0 +1,1 @@
+"""A project folder: the captures, models and datasets that `repro build` keeps."""

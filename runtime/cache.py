@@ -1,0 +1,59 @@
+"""A cache, on the user's disk, of facts that are slow to work out from files."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+from platformdirs import user_cache_path
+
+from gddne.runtime.console import progress
+from gddne.runtime.parallel import threaded
+
+MOST_FACTS = 2_000_000  # past this the oldest are dropped
+BATCH = 500  # facts in one query, and so the most that a stopped run loses
+
+
+def cached(keys: Sequence[str | None], work: Callable[[int], Any], label: str) -> list[Any]:
+    """`work(n)` for each key n, which must suit JSON. None, as a key or a result, is not kept.
+
+    A cache that cannot be read or written costs only time.
+    """
+    facts: list[Any] = [None] * len(keys)
+    names = [os.fsencode(f"{label} {key}") if key else None for key in keys]
+    with suppress(sqlite3.Error, OSError), closing(_connect()) as store:
+        for start in range(0, len(keys), BATCH):
+            batch = names[start : start + BATCH]
+            query = f"SELECT key, value FROM facts WHERE key IN ({','.join('?' * len(batch))})"
+            found = dict(store.execute(query, batch))
+            facts[start : start + BATCH] = (orjson.loads(found.get(n, "null")) for n in batch)
+    missing, fresh = [index for index, fact in enumerate(facts) if fact is None], []
+    results = map(work, missing)
+    if len(missing) > 1:
+        results = progress(threaded(work, missing), label, total=len(missing))
+    for fact, index in zip(results, missing):
+        facts[index] = fact
+        if names[index] and fact is not None:
+            fresh.append((names[index], orjson.dumps(fact)))
+        if fresh and (len(fresh) == BATCH or index == missing[-1]):
+            _keep(fresh)
+            fresh = []
+    return facts
+
+
+def _connect() -> sqlite3.Connection:
+    folder = Path(os.environ.get("GDDNE_CACHE") or user_cache_path("gddne", appauthor=False))
+    folder.mkdir(parents=True, exist_ok=True)
+    store = sqlite3.connect(folder / "files.sqlite")
+    store.execute("CREATE TABLE IF NOT EXISTS facts (key BLOB PRIMARY KEY, value BLOB)")
+    return store
+
+
+def _keep(rows: Sequence[tuple[bytes | None, bytes]]) -> None:
+    with suppress(sqlite3.Error, OSError), closing(_connect()) as store, store:
+        store.executemany("REPLACE INTO facts VALUES (?, ?)", rows)
+        oldest = "(SELECT max(rowid) FROM facts) - ?"
+        store.execute(f"DELETE FROM facts WHERE rowid <= {oldest}", [MOST_FACTS])
