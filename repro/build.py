@@ -100,7 +100,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))
         dataset = next(place for place in places if is_free_for(place, identity))
         write_dataset(inputs, dataset, recipe.job, recipe.output)
-    if (dataset / "data.yaml").exists():
+    if (dataset / "data.yaml").exists() and (dataset / "images/val").exists():
         task = "segment" if "yolo-seg" in recipe.output.format else "detect"
         start = "yolo11n-seg.pt" if task == "segment" else "yolo11n.pt"
         data = f"data={dataset.resolve() / 'data.yaml'}"

@@ -17,6 +17,7 @@ from gddne.runtime.errors import GddneError
 SYSTEM_NAMES = frozenset(
     {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "lost+found"}
 )
+START_BYTES = 1 << 16
 natural_key = natsort_keygen(key=lambda path: (str(path).casefold(), str(path)), alg=ns.INT)
 
 
@@ -106,6 +107,16 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError:
         raise GddneError(path, "it is not UTF-8 text", "Save it as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_start(path: Path, whole: bool = False) -> str:
+    """Enough of any file to tell its format by. It is empty if the file cannot be read."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(-1 if whole else START_BYTES)
+    except OSError:
+        return ""
+    return content.decode(json.detect_encoding(content), "replace").replace("\r", "\n")
 
 
 def read_json(path: Path) -> dict[str, Any]:

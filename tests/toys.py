@@ -1,5 +1,6 @@
 """Small nets, captures and pictures, made by code."""
 
+import json
 import re
 from functools import cache
 
@@ -11,7 +12,9 @@ from gddne.prototxt.solver import packaged
 from gddne.repro.capture.views import Views
 from gddne.repro.demo.products import cereal_box
 from gddne.repro.demo.studio import shoot
-from gddne.runtime.images import write_image
+from gddne.runtime.files import write_file
+from gddne.runtime.images import image_size_wh, write_image
+from gddne.runtime.photos.find import find_photos
 
 product = cache(cereal_box)
 
@@ -54,11 +57,32 @@ def flat_cutouts(folder, colour, count=3):
     return folder
 
 
-def photos(folder, count, size=(200, 150)):
-    for index in range(count):
+def photos(folder, count, size=(200, 150), first=0):
+    for index in range(first, first + count):
         cells = np.random.default_rng(index).integers(0, 256, (6, 8, 3), np.uint8)
         write_image(folder / f"room{index}.jpg", cv2.resize(cells, size))
     return folder
+
+
+def write_files(folder, files):
+    """Text as it is, and anything else as JSON."""
+    for name, content in files.items():
+        write_file(
+            folder / name, content if isinstance(content, str | bytes) else json.dumps(content)
+        )
+    return folder
+
+
+def boxes_in(folder):
+    """Each photo's classes and boxes, in whole pixels, or None if it has no label file."""
+    return {
+        photo.path.name: photo.stated
+        and [
+            (photo.name_of(label), *map(round, label.xyxy))
+            for label in photo.labels_at(image_size_wh(photo.path))
+        ]
+        for photo in find_photos(folder)
+    }
 
 
 def run(main, *arguments, fails=False):

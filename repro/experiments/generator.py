@@ -1,6 +1,5 @@
 """The experiments of the GDDNE paper, section III."""
 
-import csv
 from collections import Counter
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from gddne.runtime.jobs.folder import RECORD
 from gddne.runtime.jobs.preview import PREVIEW
 from gddne.runtime.jobs.scenes import render_scenes
 from gddne.runtime.jobs.settings import Job, Output
+from gddne.runtime.labels.paper import read_paper
 from gddne.runtime.model.poses import rings_of
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import make_style
@@ -187,11 +187,11 @@ def scenes(bench: Bench) -> Rows:
     )
     render_scenes(models, out, scene_settings, make_style("paper"), Job(count), Output(("paper",)))
     classes = read_json(out / RECORD)["settings"]["classes"]
-    with (out / "annotations/paper_train.csv").open(encoding="utf-8", newline="") as file:
-        found = Counter(
-            (int(Path(row["file"]).stem) % len(COMBINATIONS), row["category"].removeprefix("'"))
-            for row in csv.DictReader(file)
-        )
+    found = Counter(
+        ((int(image.stem) - 1) % len(COMBINATIONS), image.classes[label.category])
+        for image in read_paper(out / "annotations/paper_train.csv")
+        for label in image.labels
+    )
     rows = [
         {"transforms": _combination(kinds)} | {name: found[number, name] for name in classes}
         for number, kinds in enumerate(COMBINATIONS)

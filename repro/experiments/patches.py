@@ -12,8 +12,9 @@ from gddne.repro.experiments.classifier import PATCH
 from gddne.runtime.console import progress
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import read_image
-from gddne.runtime.labels.label import Box
-from gddne.runtime.photos.find import Photo, find_photos
+from gddne.runtime.labels.masks import Box
+from gddne.runtime.photos.find import find_photos
+from gddne.runtime.photos.photo import Photo
 from gddne.runtime.scenes.sequence import Scenes
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import make_style
@@ -64,11 +65,13 @@ def photo_patches(
     """Each labelled object, and `negatives` places in each photo where none is."""
     rng, found = np.random.default_rng(seed), defaultdict[str, list[np.ndarray]](list)
     for photo in photos:
-        grey, marks = _grey(photo.path), photo.marks or ()
-        boxes = np.reshape([mark.xyxy for mark in marks], (-1, 4)) * np.tile(grey.shape[::-1], 2)
-        for mark, box in zip(marks, boxes):
-            if not mark.crowd and (box[2:] - box[:2]).max() >= SMALLEST:
-                found[mark.name] += [_patch(grey, box, rng if n else None) for n in range(copies)]
+        grey = _grey(photo.path)
+        labels = photo.labels_at(grey.shape[::-1])
+        boxes = np.reshape([label.xyxy for label in labels], (-1, 4))
+        for label, box in zip(labels, boxes):
+            if not label.crowd and (box[2:] - box[:2]).max() >= SMALLEST:
+                patches = [_patch(grey, box, rng if n else None) for n in range(copies)]
+                found[photo.name_of(label)] += patches
         clear = (_clear_box(grey, boxes, rng) for _ in range(negatives))
         found[NOTHING] += [_patch(grey, box) for box in clear if box is not None]
     return {name: np.stack(patches) for name, patches in found.items() if patches}

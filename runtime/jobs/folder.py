@@ -1,68 +1,19 @@
-"""A dataset folder: the record of what made it, and the chunks that are done."""
+"""A dataset folder, and the record of what made it."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError, check_version
-from gddne.runtime.files import entries, locked, read_json, write_file, write_json
+from gddne.runtime.files import entries, locked, read_json, write_json
+from gddne.runtime.jobs.chunks import BEGUN, WORK
 from gddne.runtime.jobs.settings import Job
-from gddne.runtime.labels.writer import Row, Tables, write_lines
 
 FORMAT_VERSION = 1
-RECORD, WORK = "dataset.json", ".gddne"
-BEGUN = "begun"  # holds a file named after the end of each chunk that may have written images
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """The unit of work. It is done once its fragment, which holds its rows of labels, exists."""
-
-    out: Path
-    number: int
-    indices: range
-    kind: str = ""  # real photos have chunks of their own
-
-    @property
-    def name(self) -> str:
-        return f"{self.kind}{self.number:06}"
-
-    @property
-    def fragment(self) -> Path:
-        """Named after its length, so that a short last chunk is done again when the count grows."""
-        return self.out / WORK / f"{self.name}-{len(self.indices)}.txt"
-
-    def commit(self, work: Callable[[], Iterable[Row]]) -> None:
-        """Do `work`, unless another process gets there first."""
-        with locked(self.out / WORK / "locks" / self.name, wait=True):
-            if not self.fragment.exists():
-                if not self.kind:
-                    write_file(self.out / WORK / BEGUN / str(self.indices.stop), "")
-                write_lines(self.fragment, [f"{table}\t{line}" for table, line in work()])
-
-
-def chunks_of(out: Path, count: int, size: int, kind: str = "") -> list[Chunk]:
-    starts = enumerate(range(0, count, size))
-    return [Chunk(out, n, range(start, min(start + size, count)), kind) for n, start in starts]
-
-
-def still_to_do(chunks: list[Chunk], job: Job) -> list[Chunk]:
-    part, parts = job.shard or (0, 1)
-    return [chunk for chunk in chunks[part % parts :: parts] if not chunk.fragment.exists()]
-
-
-def tables_of(chunks: list[Chunk]) -> Tables:
-    def lines(table: str) -> Iterator[str]:
-        prefix = f"{table}\t"
-        for chunk in chunks:
-            with chunk.fragment.open(encoding="utf-8", newline="\n") as file:
-                yield from (line[len(prefix) : -1] for line in file if line.startswith(prefix))
-
-    return lines
+RECORD = "dataset.json"
 
 
 def differences(out: Path, identity: dict[str, Any]) -> list[str] | None:
@@ -111,10 +62,11 @@ def _record(out: Path, identity: dict[str, Any], count: int) -> int:
     changed = differences(out, identity)
     if changed:
         cause = f"it holds a dataset made with other {', '.join(changed[:6])}"
+        if "scene_version" in changed and "kind" not in changed:
+            cause = "it holds a dataset of another release, whose scenes this one does not make"
         raise GddneError(out, cause, "Choose another --out; this one is left as it is.")
     if changed is None:  # `rm -r out/*` leaves the hidden folder
         shutil.rmtree(out / WORK / BEGUN, ignore_errors=True)
-    if not any((out / name).is_dir() for name in ("images", "shards")):
         for fragment in (out / WORK).glob("*.txt"):
             fragment.unlink()
     begun = max((int(path.name) for path in (out / WORK / BEGUN).glob("[0-9]*")), default=0)

@@ -2,13 +2,13 @@
 
 import colorsys
 import math
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from gddne.runtime.images import write_image
-from gddne.runtime.labels.label import Scene
+from gddne.runtime.images import encode_image
+from gddne.runtime.labels.writer import File
+from gddne.runtime.scenes.scene import Scene
 
 PREVIEW = "preview.jpg"
 SHOWN, ACROSS, TILE = 6, 3, 640
@@ -30,9 +30,9 @@ def tile(scene: Scene, classes: tuple[str, ...]) -> np.ndarray:
     return cv2.copyMakeBorder(image, 2, 2, 2, 2, cv2.BORDER_CONSTANT, value=(255, 255, 255))
 
 
-def write_preview(out: Path, tiles: list[np.ndarray]) -> None:
+def preview_of(tiles: list[np.ndarray]) -> File:
     across = min(ACROSS, len(tiles))
     rows = math.ceil(len(tiles) / across)
     tiles = tiles + [np.full_like(tiles[0], 255)] * (rows * across - len(tiles))
     sheet = np.vstack([np.hstack(tiles[row * across : (row + 1) * across]) for row in range(rows)])
-    write_image(out / PREVIEW, sheet)
+    return File(PREVIEW, encode_image(sheet, ".jpg"))

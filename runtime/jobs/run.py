@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from gddne.runtime.console import progress, say
-from gddne.runtime.jobs.folder import Chunk
+from gddne.runtime.jobs.chunks import Chunk
 from gddne.runtime.jobs.settings import Job
 from gddne.runtime.parallel import cluster, default_workers, in_order, threads
 

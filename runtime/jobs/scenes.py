@@ -9,22 +9,24 @@ from typing import Any
 
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import check_apart, write_file
-from gddne.runtime.jobs.folder import Chunk, chunks_of, claimed, still_to_do, tables_of
-from gddne.runtime.jobs.preview import PREVIEW, SHOWN, tile, write_preview
+from gddne.runtime.files import check_apart
+from gddne.runtime.jobs.chunks import Chunk, chunks_of, still_to_do, tables_of
+from gddne.runtime.jobs.folder import claimed
+from gddne.runtime.jobs.preview import PREVIEW, SHOWN, preview_of, tile
 from gddne.runtime.jobs.run import run_chunks
 from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.labels.coco import Coco
-from gddne.runtime.labels.label import Scene
+from gddne.runtime.labels.labelme import Labelme
 from gddne.runtime.labels.paper import Paper
 from gddne.runtime.labels.shards import shards
 from gddne.runtime.labels.voc import Voc
-from gddne.runtime.labels.writer import Row, Writer
+from gddne.runtime.labels.writer import File, Row, Tables, Writer, image_path
 from gddne.runtime.labels.yolo import Yolo
 from gddne.runtime.parallel import default_workers, processes
-from gddne.runtime.photos.find import Photo
+from gddne.runtime.photos.photo import Photo
 from gddne.runtime.scenes.compose import Composer, Studio, compose, real_scene
 from gddne.runtime.scenes.inputs import Inputs
+from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.classes import write_classes
@@ -46,28 +48,34 @@ def _writers(out: Path, classes: tuple[str, ...], output: Output) -> list[Writer
         "yolo": Yolo(out, classes),
         "yolo-seg": Yolo(out, classes, segments=True),
         "voc": Voc(out, classes),
+        "labelme": Labelme(out, classes),
         "paper": Paper(out, classes),
     }
     return [writers[name] for name in output.format if name in writers]
 
 
-def _rows(task: Task, scenes: Iterable[Scene]) -> Iterator[Row]:
-    """Write each scene's files as it comes, and give the rows for the chunk's fragment."""
+def _made(task: Task, scenes: Iterable[Scene]) -> Iterator[Row | File]:
+    """Each scene's files as it comes, and the rows for the chunk's fragment."""
     chunk, classes, output = task.chunk, task.composer.classes, task.output
-    writers, tiles = _writers(chunk.out, classes, output), []
+    writers, tiles, placed, unplaced = _writers(chunk.out, classes, output), [], 0, 0
     packed = "webdataset" in output.format
-    with shards(chunk.out, chunk.name, classes, output.masks) if packed else nullcontext() as pack:
+    with shards(chunk.out, chunk.name, output.masks) if packed else nullcontext() as pack:
         for scene in scenes:
+            if scene.split == "train" and not all(writer.marks_crowds for writer in writers):
+                scene = scene.with_crowds_painted_out()
+            stated = scene.stated(classes)
             if pack:
-                pack(scene)
+                yield pack(stated, scene.split, scene.jpeg)
             if writers:
-                write_file(chunk.out / f"images/{scene.split}/{scene.file_name}", scene.jpeg)
+                yield File(image_path(stated, scene.split), scene.jpeg)
             for writer in writers:
-                yield from writer.add(scene)
+                yield from writer.add(stated, scene.split)
             if scene.id <= min(SHOWN, task.composer.chunk):
                 tiles.append(tile(scene, classes))
+            placed, unplaced = placed + scene.placed, unplaced + scene.unplaced
+    yield Row("placed", f"{placed} {unplaced}")
     if tiles:
-        write_preview(chunk.out, tiles)
+        yield preview_of(tiles)
 
 
 def _work(task: Task) -> set[str]:
@@ -79,7 +87,7 @@ def _work(task: Task) -> set[str]:
         scenes = (real_scene(photo, n, split, composer.classes) for n, (split, photo) in numbered)
     else:
         scenes = (compose(composer, _worker.studio, index) for index in indices)
-    task.chunk.commit(lambda: _rows(task, scenes))
+    task.chunk.commit(lambda: _made(task, scenes))
     return set(_worker.studio.backdrops.faults)
 
 
@@ -89,7 +97,7 @@ def identity_of(inputs: Inputs, output: Output) -> dict[str, Any]:
             cause = "a YOLO segment has no box of its own"
             raise GddneError("--boxes whole", cause, "Use --format yolo.")
         for photo in inputs.photos.all():
-            if any(not (mark.polygons or mark.crowd) for mark in photo.marks or ()):
+            if any(not (label.mask or label.crowd) for label in photo.labels):
                 cause = "its labels are boxes, and yolo-seg needs outlines"
                 raise GddneError(photo.path, cause, "Use --format yolo.")
     return {"kind": "scenes", **inputs.identity(), **output.saved()}
@@ -128,10 +136,33 @@ def write_dataset(inputs: Inputs, out: Path, job: Job, output: Output) -> Path:
         if job.shard:
             say("This shard is done. When all are, run the same command without --shard.")
             return out
-        first_block = range(min(count, 2 + round(1 / (inputs.planner.val or 1))))
-        used = {*map(inputs.planner.split, first_block), *(split for split, _ in real)}
-        for writer in _writers(out, tuple(inputs.classes), output):
-            writer.finish(tables_of(chunks), sorted(used | {"train"}))
+        validates = inputs.photos.real["val"] or (inputs.planner.val and count > 1)
+        splits = ["train", "val"] if validates else ["train"]
+        writers = _writers(out, tuple(inputs.classes), output)
+        for writer in writers:
+            writer.finish(tables_of(chunks), splits)
         write_classes(out, inputs.classes)
+        _report(inputs, writers, splits, tables_of(chunks))
     say(f"Dataset: {out}\nPreview: {out / PREVIEW}")
     return out
+
+
+def _report(inputs: Inputs, writers: list[Writer], splits: list[str], tables: Tables) -> None:
+    """Say where the dataset holds less than was asked for."""
+    counts = [list(map(int, line.split())) for line in tables("placed")]
+    placed, unplaced = map(sum, zip(*counts))
+    if unplaced:
+        share = f"{unplaced / (placed + unplaced):.1%}"
+        say(
+            f"{unplaced:,} of {placed + unplaced:,} objects ({share}) found no room, and are left"
+            " out. A smaller --scale or a larger --occlusion places more."
+        )
+    if not all(writer.marks_crowds for writer in writers) and any(
+        label.crowd for photo in inputs.photos.all() for label in photo.labels
+    ):
+        say(
+            "Only COCO and VOC can mark a crowd region. Those of your photos are painted grey in"
+            " the training images, so that no format teaches them as background."
+        )
+    if "val" not in splits and any(isinstance(writer, Yolo) for writer in writers):
+        say("There is no validation split, so `val` is blank in data.yaml. Ultralytics needs one.")

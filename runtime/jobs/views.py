@@ -9,12 +9,12 @@ from threading import Lock
 import numpy as np
 
 from gddne.runtime.console import say
-from gddne.runtime.files import write_file
 from gddne.runtime.images import encode_image, unpremultiply
-from gddne.runtime.jobs.folder import Chunk, chunks_of, claimed, still_to_do, tables_of
+from gddne.runtime.jobs.chunks import Chunk, chunks_of, still_to_do, tables_of
+from gddne.runtime.jobs.folder import claimed
 from gddne.runtime.jobs.run import run_chunks
 from gddne.runtime.jobs.settings import Job, ViewSettings
-from gddne.runtime.labels.writer import Row, write_lines
+from gddne.runtime.labels.writer import File, Row, write_lines
 from gddne.runtime.model.choose import choose, start
 from gddne.runtime.model.generator import Generator
 from gddne.runtime.model.poses import spread
@@ -40,7 +40,7 @@ def _session(path: Path, provider: str, weights: str) -> Generator:
     return start(path, provider)
 
 
-def _rows(task: Task, generator: Generator) -> Iterator[Row]:
+def _rows(task: Task, generator: Generator) -> Iterator[Row | File]:
     settings, indices = task.settings, np.array(task.chunk.indices)
     poses = spread(generator.card.covered, indices, settings.seed)
     t = transforms_in_turn(indices, settings.seed) if settings.transforms else None
@@ -48,9 +48,9 @@ def _rows(task: Task, generator: Generator) -> Iterator[Row]:
     for row, view in enumerate(generator.render(poses, t)):
         name = f"images/{indices[row]:08}{suffix}"
         view = unpremultiply(view) if suffix == ".png" else view
-        write_file(task.chunk.out / name, encode_image(view, suffix, quality=95))
+        yield File(name, encode_image(view, suffix, quality=95))
         applied = [0] * len(COLUMNS) if t is None else t[row]
-        yield "views", csv_line(name, generator.card.name, *poses[row], *applied)
+        yield Row("views", csv_line(name, generator.card.name, *poses[row], *applied))
 
 
 def _work(task: Task) -> set[str]:

@@ -1,1 +1,1 @@
-"""One label type, and one module for each format."""
+"""One annotation type, and one module for each format, which reads and writes it."""

@@ -1,60 +1,159 @@
-"""A mask as polygons and as run lengths, both exact to the pixel."""
+"""An object's mask, kept in the form that it came in until another is needed."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 
+from gddne.runtime.errors import GddneError
+from gddne.runtime.labels.outlines import filled, outlines
+from gddne.runtime.labels.rle import columns_of, decompressed
 
-def outlines(mask: np.ndarray, corner: tuple[int, int]) -> list[np.ndarray]:
-    """One polygon along pixel edges for each piece. A hole hangs on a bridge of no width."""
-    # At twice the size, a border pixel's centre is a quarter pixel from the edge that it marks.
-    doubled = (mask * np.uint16(0x0101)).view(np.uint8).repeat(2, 0)
-    offset = (2 * corner[0] + 1, 2 * corner[1] + 1)
-    contours, tree = cv2.findContours(
-        doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE, offset=offset
-    )
-    pieces: dict[int, list[np.ndarray]] = {}
-    for index, (contour, parent) in enumerate(zip(contours, tree[0, :, 3].tolist())):
-        corners = (contour >> 1).view(np.int64).ravel()  # x and y as one number
-        fresh = np.ones(len(corners), bool)
-        np.not_equal(corners[1:], corners[:-1], fresh[1:])  # an inner corner comes twice
-        points = corners[fresh].view(np.int32).reshape(-1, 2)
-        rings = pieces.setdefault(index if parent < 0 else parent, [])
-        rings.insert(0 if parent < 0 else len(rings), points)
-    return [bridged(rings) for rings in pieces.values()]
+Box = tuple[float, float, float, float]
+Pair = tuple[float, float]
+Window = tuple[slice, slice]
 
 
-def bridged(rings: list[np.ndarray]) -> np.ndarray:
-    """One polygon that goes out to each further ring and back along the same pixel edges."""
-    whole = rings[0]
-    for ring in rings[1:]:
-        start = int(np.abs(ring - whole.mean(0)).sum(1).argmin())
-        at = int(np.abs(whole - ring[start]).sum(1).argmin())
-        elbow = np.array([[ring[start, 0], whole[at, 1]]])
-        tour = [whole[: at + 1], elbow, ring[start:], ring[: start + 1], elbow, whole[at:]]
-        whole = np.concatenate(tour)
-    return whole
+def overlap(
+    x: int, y: int, shape: tuple[int, ...], image: tuple[int, ...]
+) -> tuple[Window, Window]:
+    """The part of a patch at (x, y) inside an image: in the image's indices, and in its own."""
+    left, top = min(max(x, 0), image[1]), min(max(y, 0), image[0])
+    right, bottom = max(left, min(x + shape[1], image[1])), max(top, min(y + shape[0], image[0]))
+    own = slice(top - y, bottom - y), slice(left - x, right - x)
+    return (slice(top, bottom), slice(left, right)), own
 
 
-def run_lengths(mask: np.ndarray, corner: tuple[int, int], size_wh: tuple[int, int]) -> list[int]:
-    """COCO's counts: down the columns of the whole image, beginning with a run of background."""
-    (x, y), (width, height) = corner, size_wh
-    columns = np.zeros((mask.shape[1], mask.shape[0] + 2), bool)
-    columns[:, 1:-1] = mask.T
-    column, row = np.nonzero(columns[:, 1:] != columns[:, :-1])
-    changes = (column + x) * height + row + y
-    # A run that ends at the foot of one column and starts at the head of the next is one run.
-    twice = np.flatnonzero(np.diff(changes) == 0)
-    counts = np.diff(np.delete(changes, [*twice, *(twice + 1)]), prepend=0, append=width * height)
-    return counts.tolist() if counts[-1] else counts[:-1].tolist()
+@dataclass(frozen=True, eq=False)
+class Bitmap:
+    pixels: np.ndarray  # uint8: 1 on the object, and 0 elsewhere
+    x: int  # of the first pixel
+    y: int
+
+    @property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.pixels))
+
+    @property
+    def bounds(self) -> tuple[int, int, int, int]:
+        left, top, width, height = cv2.boundingRect(self.pixels) if self.pixels.size else [0] * 4
+        return self.x + left, self.y + top, self.x + left + width, self.y + top + height
+
+    @cached_property
+    def polygons(self) -> list[np.ndarray]:
+        """(K, 2) corners along pixel edges, one polygon for each piece."""
+        return outlines(self.pixels, (self.x, self.y))
+
+    def bitmap(self) -> "Bitmap":
+        return self
+
+    def fits(self, size_wh: tuple[int, int]) -> bool:
+        return bool(self.clipped(size_wh).area)
+
+    def trimmed(self) -> "Bitmap":
+        left, top, right, bottom = self.bounds
+        rows, columns = slice(top - self.y, bottom - self.y), slice(left - self.x, right - self.x)
+        return Bitmap(self.pixels[rows, columns], left, top)
+
+    def clipped(self, size_wh: tuple[int, int]) -> "Bitmap":
+        there, own = overlap(self.x, self.y, self.pixels.shape, size_wh[::-1])
+        return Bitmap(np.ascontiguousarray(self.pixels[own]), there[1].start, there[0].start)
+
+    def full(self, size_wh: tuple[int, int]) -> np.ndarray:
+        image = np.zeros(size_wh[::-1], bool)
+        there, own = overlap(self.x, self.y, self.pixels.shape, image.shape)
+        image[there] = self.pixels[own]
+        return image
+
+    def moved(self, scale: Pair, shift: Pair) -> "Bitmap":
+        if not self.pixels.size:
+            return self
+        corners = np.add([(0, 0), self.pixels.shape[::-1]], (self.x, self.y))
+        start, end = (corners * scale + shift).round().astype(int)
+        size = np.maximum(end - start, 1).tolist()
+        pixels = cv2.resize(self.pixels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return Bitmap(pixels, *start.tolist())
 
 
-def compressed(counts: list[int]) -> str:
-    """COCO's string form: each count less the one two before, five bits to a character."""
-    text = bytearray()
-    for index, count in enumerate(counts):
-        value, more = count - counts[index - 2] if index > 2 else count, True
-        while more:
-            bits, value = value & 31, value >> 5
-            more = value != (-1 if bits & 16 else 0)
-            text.append(48 + bits + 32 * more)
-    return text.decode()
+@dataclass(frozen=True, eq=False)
+class Polygons:
+    polygons: list[np.ndarray]  # (K, 2) corners of each piece
+
+    @property
+    def bounds(self) -> Box:
+        points = self.polygons[0] if len(self.polygons) == 1 else np.concatenate(self.polygons)
+        xs, ys = points.T.tolist()
+        return min(xs), min(ys), max(xs), max(ys)
+
+    def fits(self, size_wh: tuple[int, int]) -> bool:
+        """Whether its corners are numbers, and near enough to the image to be meant for it."""
+        return all(abs(polygon).max() < 1.5 * max(size_wh) for polygon in self.polygons)
+
+    def bitmap(self) -> Bitmap:
+        left, top, right, bottom = map(math.floor, self.bounds)
+        shape = bottom - top + 1, right - left + 1
+        pieces = [filled(polygon - (left, top), shape) for polygon in self.polygons]
+        return Bitmap(np.bitwise_or.reduce(pieces), left, top)
+
+    def clipped(self, size_wh: tuple[int, int]) -> "Mask":
+        """A corner that lies less than a pixel outside is pulled in. A deeper cut needs pixels."""
+        left, top, right, bottom = self.bounds
+        if max(-left, -top, right - size_wh[0], bottom - size_wh[1]) > 1:
+            return self.bitmap().clipped(size_wh)
+        return Polygons([polygon.clip(0, size_wh) for polygon in self.polygons])
+
+    def moved(self, scale: Pair, shift: Pair) -> "Polygons":
+        return Polygons([(polygon * scale + shift).round(3) for polygon in self.polygons])
+
+
+@dataclass(frozen=True, eq=False)
+class RunLengths:
+    """Decoded only when used: a large set's masks would not fit in memory as pixels."""
+
+    counts: str | list[int]
+    size_wh: tuple[int, int]
+    _origin: str  # the file to name if they prove damaged; a digest of the mask leaves it out
+
+    @property
+    def bounds(self) -> Box:
+        return self.bitmap().bounds
+
+    @property
+    def polygons(self) -> list[np.ndarray]:
+        return self.bitmap().polygons
+
+    def fits(self, size_wh: tuple[int, int]) -> bool:
+        return self.size_wh == size_wh
+
+    def bitmap(self) -> Bitmap:
+        try:
+            counts = decompressed(self.counts) if isinstance(self.counts, str) else self.counts
+            pixels, x = columns_of(counts, self.size_wh)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise GddneError(self._origin, str(error), "Export the labels again.") from None
+        return Bitmap(pixels, x, 0).trimmed()
+
+    def clipped(self, size_wh: tuple[int, int]) -> Bitmap:
+        return self.bitmap().clipped(size_wh)
+
+    def moved(self, scale: Pair, shift: Pair) -> Bitmap:
+        return self.bitmap().moved(scale, shift)
+
+
+Mask = Bitmap | Polygons | RunLengths
+
+
+def polygons_from(outlines: Iterable[Any]) -> Polygons | None:
+    """From lists of coordinates. One with under three corners encloses nothing."""
+    pieces = [np.array(outline, float).reshape(-1, 2) for outline in outlines]
+    pieces = [piece for piece in pieces if len(piece) > 2]
+    return Polygons(pieces) if pieces else None
+
+
+def rectangle(box: Box) -> np.ndarray:
+    left, top, right, bottom = box
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])

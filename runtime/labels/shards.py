@@ -1,36 +1,53 @@
-"""WebDataset: shards/<split>-<chunk>.tar, with a .jpg and a .json for each scene."""
+"""WebDataset: shards/<split>-<chunk>.tar, with a .jpg and a .json for each image."""
 
 import io
+import json
 import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gddne.runtime.files import atomic
-from gddne.runtime.labels.coco import annotation, compact, image
-from gddne.runtime.labels.label import Scene
+from gddne.runtime.labels.coco import annotation_record, image_record, label_of
+from gddne.runtime.labels.label import ImageLabels
+from gddne.runtime.labels.reading import Numbering, reading
+from gddne.runtime.labels.writer import File, compact_json
 
 
 @contextmanager
 def shards(
-    out: Path, chunk: str, classes: tuple[str, ...], masks: str
-) -> Iterator[Callable[[Scene], None]]:
-    """Yield a function that adds a scene to its split's shard. The shards appear at the end."""
+    out: Path, chunk: str, masks: str
+) -> Iterator[Callable[[ImageLabels, str, bytes], File]]:
+    """Yield a function that adds a JPEG to its split's shard. The shards appear at the end."""
     archives: dict[str, tarfile.TarFile] = {}
 
-    def add(scene: Scene) -> None:
-        if scene.split not in archives:
-            partial = stack.enter_context(atomic(out / "shards" / f"{scene.split}-{chunk}.tar"))
-            archives[scene.split] = stack.enter_context(tarfile.TarFile(partial, "w"))
+    def add(image: ImageLabels, split: str, jpeg: bytes) -> File:
+        name = f"shards/{split}-{chunk}.tar"
+        if name not in archives:
+            partial = stack.enter_context(atomic(out / name))
+            archives[name] = stack.enter_context(tarfile.TarFile(partial, "w"))
         labels = [
-            {"category": classes[label.category], **annotation(scene, label, masks)}
-            for label in scene.labels
+            {"category": image.classes[label.category], **annotation_record(image, label, masks)}
+            for label in image.labels
         ]
-        record = compact(image(scene) | {"annotations": labels}).encode()
-        for suffix, content in ((".jpg", scene.jpeg), (".json", record)):
-            member = tarfile.TarInfo(scene.name + suffix)  # its time is 0, so bytes repeat
+        record = compact_json(image_record(image) | {"annotations": labels})
+        for suffix, content in ((".jpg", jpeg), (".json", record)):
+            member = tarfile.TarInfo(image.stem + suffix)  # its time is 0, so bytes repeat
             member.size = len(content)
-            archives[scene.split].addfile(member, io.BytesIO(content))
+            archives[name].addfile(member, io.BytesIO(content))
+        return File(name)
 
     with ExitStack() as stack:
         yield add
+
+
+def read_shard(path: Path) -> Iterator[ImageLabels]:
+    with reading(path, "WebDataset"), tarfile.open(path) as archive:
+        for member in archive:
+            if member.name.endswith(".json") and (file := archive.extractfile(member)):
+                saved, number = json.load(file), Numbering(path)
+                labels = tuple(
+                    label_of(r, number(r["category"]), path) for r in saved["annotations"]
+                )
+                size = saved["width"], saved["height"]
+                yield ImageLabels(saved["file_name"], size, labels, number.classes)

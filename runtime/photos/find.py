@@ -1,166 +1,136 @@
 """Finding real photos, and the labels that belong to each."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from gddne.runtime.cache import cached
 from gddne.runtime.console import say
+from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import entries, find_files, name_key
-from gddne.runtime.images import IMAGE_SUFFIXES
-from gddne.runtime.photos.marks import (
-    OTHER_FORMATS,
-    Marks,
-    is_coco,
-    read_coco,
-    read_voc,
-    read_yolo,
-)
-from gddne.runtime.sources.classes import CLASS_LIST, read_classes
+from gddne.runtime.files import name_key
+from gddne.runtime.images import check_decoder, image_size_wh, read_mask
+from gddne.runtime.labels.label import ImageLabels
+from gddne.runtime.photos.agreement import Account, check_on_photo, merged
+from gddne.runtime.photos.label_files import REMEDY, LabelFiles
+from gddne.runtime.photos.photo import Photo
+from gddne.runtime.photos.surroundings import STAND_MASK, Surroundings
+from gddne.runtime.sources.classes import matching_class
 
-NAME_FILES = ("data.yaml", CLASS_LIST, "obj.names", "_darknet.labels")
-IMAGE_FOLDERS = ("images", "jpegimages", "img")
-LABEL_FOLDERS = ("labels", "annotations", "ann")
-VOC_MASKS = ("SegmentationClass", "SegmentationObject")
-STAND_MASK = ".mask.png"
+NO_OBJECT = ImageLabels("", (1, 1), (), ())
 
 
-@dataclass(frozen=True)
-class Photo:
-    path: Path
-    marks: Marks | None = None  # None where no label file speaks of it
-    stand_mask: Path | None = None  # white where objects may stand
+def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> list[Photo]:
+    """Every picture under `folder`, with its labels. Copies of one file count once.
 
-
-def _dataset_of(folder: Path) -> Path:
-    """Given a dataset's images/ or images/train/, its labels lie further up."""
-    inside = (up.parent for up in (folder, folder.parent) if up.name.lower() in IMAGE_FOLDERS)
-    return next(inside, folder)
-
-
-def _files_around(folder: Path, top: Path) -> list[Path]:
-    """All in `folder`, and those of its dataset. The folder above may be anything: a home, say."""
-    if top == folder:  # COCO's own layout has annotations/instances_val.json beside val/
-        beside = sorted(folder.parent.glob("annotations/*.json"))
-        return [*(f for f in beside if f.stem.endswith(f"_{folder.name}")), *find_files(folder)]
-    kept = {folder.relative_to(top).parts[0].lower(), *LABEL_FOLDERS}
-    near = [path for path in entries(top) if path.is_dir() and path.name.lower() in kept]
-    return [*sorted(top.glob("*.json")), *(file for path in near for file in find_files(path))]
-
-
-def _from_coco(files: Iterable[Path], paths: list[Path]) -> dict[Path, Marks]:
-    photos, found = defaultdict(list), dict[Path, tuple[Path, Marks]]()
-    for path in paths:
-        photos[name_key(path.name)].append(path)
-    for file in files:
-        for photo, marks in read_coco(file, photos):
-            first, earlier = found.get(photo, (file, ()))
-            if marks != earlier and {m.name for m in marks} & {m.name for m in earlier}:
-                cause = f"it and {first.name} label {photo.name} differently"
-                raise GddneError(file, cause, "Move one of them away.")
-            found[photo] = first, marks if marks == earlier else earlier + marks
-    return {photo: marks for photo, (_, marks) in found.items()}
-
-
-def _own_files(labels: list[Path], paths: list[Path]) -> dict[Path, Path]:
-    """Each photo's file: beside it, in its folder's twin, or in a folder of labels alone."""
-
-    @cache
-    def twins(folder: Path) -> tuple[str, ...]:
-        paired = IMAGE_FOLDERS + LABEL_FOLDERS
-        return tuple("" if part.lower() in paired else part for part in folder.parts)
-
-    pictured = {twins(path.parent) for path in paths}
-    at: dict[tuple[object, str], Path] = {}
-    for file in labels:
-        places = [file.parent, twins(file.parent) if twins(file.parent) in pictured else None]
-        for place in places:
-            at.setdefault((place, name_key(file.stem)), file)
-    stems, own = Counter(name_key(path.stem) for path in paths), {}
-    for path in paths:
-        stem = name_key(path.stem)
-        places = [path.parent, twins(path.parent), *[None] * (stems[stem] == 1)]
-        if found := [at[place, stem] for place in places if (place, stem) in at]:
-            own[path] = found[0]
-    return own
-
-
-def _names_file(place: Path, top: Path) -> Path | None:
-    """The nearest list of classes. Roboflow and CVAT keep theirs above the split's folder."""
-    for folder in (place, *place.parents):
-        known = [folder / name for name in NAME_FILES if (folder / name).is_file()]
-        others = (f for f in sorted(folder.glob("*.y*ml")) if b"\nnames:" in b"\n" + f.read_bytes())
-        if found := known[:1] or list(others):
-            return found[0] if len(found) == 1 else None
-        if not folder.is_relative_to(top):
-            break
-    return None
-
-
-def _refuse_other_formats(files: Iterable[Path], unlabelled: list[Path]) -> None:
-    """Ignoring such labels would teach their objects as background."""
-    for file in files if unlabelled else ():
-        text = file.read_text("utf-8", "replace")
-        if OTHER_FORMATS.search(text) and any(path.name in text for path in unlabelled):
-            cause = "it holds labels in a format that gddne does not read"
-            raise GddneError(file, cause, "Export them as COCO, YOLO or Pascal VOC, in its place.")
-
-
-def find_photos(folder: Path, default_names: list[str] | None = None) -> list[Photo]:
-    """Every image under `folder`, with its labels. YOLO rows fall back on `default_names`."""
-    given, folder = folder, folder.absolute()
-    top, kinds = _dataset_of(folder), defaultdict(list)
-    for file in _files_around(folder, top):
-        if file.name.lower().endswith(STAND_MASK):
-            kinds[STAND_MASK].append(file)
-        elif file.parent.name not in VOC_MASKS and file.name not in NAME_FILES:
-            suffix = file.suffix.lower()
-            kind = "coco" if suffix == ".json" and is_coco(file.read_bytes()) else suffix
-            kinds["image" if suffix in IMAGE_SUFFIXES else kind].append(file)
-    masks = {(f.parent, f.name[: -len(STAND_MASK)]): f for f in kinds[STAND_MASK]}
-    coco = _from_coco(kinds["coco"], kinds["image"])
-    own = _own_files(kinds[".txt"] + kinds[".xml"], kinds["image"])
-    numbering: dict[str, None] = {}
-
-    @cache
-    def names_for(place: Path) -> list[str] | None:
-        listed = _names_file(place, top)
-        names = read_classes(listed) if listed else default_names
-        numbering[f"; YOLO's class 0 is {names and names[0]}, as in {listed or 'the dataset'}"] = (
-            None
-        )
-        return names
-
-    def marks_of(path: Path) -> Marks | None:
-        if path in coco or path not in own:
-            return coco.get(path)
-        if own[path].suffix.lower() == ".xml":
-            return read_voc(own[path], path)
-        return read_yolo(own[path], names_for(own[path].parent))
-
-    photos = [
-        Photo(path, marks_of(path), masks.get((path.parent, path.stem)))
-        for path in kinds["image"]
-        if top == folder or path.is_relative_to(folder)
-    ]
-    unlabelled, used = [photo.path for photo in photos if photo.marks is None], set(own.values())
-    spare = [f for kind in (".json", ".csv", ".xml", ".txt") for f in kinds[kind] if f not in used]
-    _refuse_other_formats(spare, unlabelled)
-    if len(unlabelled) < len(photos) or kinds["coco"] or len(spare) > 9:
-        count = f"{len(photos) - len(unlabelled):,} of its {len(photos):,} photos have labels"
-        say(f"{given}: {count}{''.join(list(numbering)[:3])}.")
+    YOLO's numbers mean `default_names` if no list of classes lies with them.
+    """
+    around = Surroundings(Path(os.path.normpath(folder.absolute())))
+    for path in {path.suffix: path for path in around.photos}.values():
+        check_decoder(path)
+    files = LabelFiles(around, default_names)
+    _refuse_mask_images(around, files)
+    copies: dict[str, list[Path]] = {}
+    for path, digest in zip(around.photos, file_digests(around.photos)):
+        copies.setdefault(digest or str(path), []).append(path)
+    masks = {name_key(str(mask)[: -len(STAND_MASK)]): mask for mask in around.stand_masks}
+    labelled_folders = _laid_out_for_ultralytics(files.accounts)
+    found = []
+    for digest, paths in copies.items():
+        accounts = [account for path in paths for account in files.accounts.get(path, ())]
+        path = next((path for path in paths if path in files.accounts), paths[0])
+        own = [
+            masks[k] for p in paths if masks and (k := name_key(str(p.with_suffix("")))) in masks
+        ]
+        empty = any(str(path).startswith(labelled_folders) for path in paths)
+        found.append((Photo(path, digest, NO_OBJECT if empty else None, *own[:1]), accounts))
+    sizes = _sizes(
+        [photo for photo, accounts in found if photo.stand_mask or _needs_size(accounts)]
+    )
+    photos = [_with_labels(photo, accounts, sizes.get(photo.digest)) for photo, accounts in found]
+    _check_stand_masks([photo for photo in photos if photo.stand_mask], sizes)
+    if labelled := sum(photo.stated is not None for photo in photos):
+        count = f"{labelled:,} of its {len(photos):,} photos have labels"
+        say(f"{folder}: {'; '.join([count, *list(files.numberings)[:3]])}.")
     return photos
 
 
-def with_classes(photos: list[Photo], classes: list[str], folder: Path) -> list[Photo]:
-    """Without the marks of other classes, which are named once."""
-    unknown = {mark.name for photo in photos for mark in photo.marks or ()} - set(classes)
-    if not unknown:
-        return photos
-    say(f"{folder}: labels of {', '.join(sorted(unknown))} match no class, and are left out.")
-    return [
-        replace(p, marks=p.marks and tuple(m for m in p.marks if m.name not in unknown))
-        for p in photos
-    ]
+def _refuse_mask_images(around: Surroundings, files: LabelFiles) -> None:
+    if around.mask_images:
+        bare = {photo.stem for photo in around.photos if photo not in files.accounts}
+        for mask in (mask for mask in around.mask_images if mask.stem in bare):
+            raise GddneError(
+                mask, "it is a photo's only label, and gddne reads no such maps", REMEDY
+            )
+
+
+def _laid_out_for_ultralytics(accounts: dict[Path, list[Account]]) -> tuple[str, ...]:
+    """The folders, such as images/val/, in which a photo with no label file shows no object."""
+    images, labels, found = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}", set()
+    for photo, said in accounts.items():
+        top, middle, rest = str(photo).rpartition(images)
+        twin = f"{top}{labels}{rest.rpartition('.')[0]}.txt"
+        if middle and any(str(account.file) == twin for account in said):
+            found.add(top + images + rest[: rest.find(os.sep) + 1])
+    return tuple(found)
+
+
+def _needs_size(accounts: list[Account]) -> bool:
+    return len(accounts) > 1 or any(account.stated.size_wh != (1, 1) for account in accounts)
+
+
+def _sizes(photos: list[Photo]) -> dict[str, tuple[int, int]]:
+    def size(index: int) -> tuple[int, int] | None:
+        try:
+            return image_size_wh(photos[index].path)
+        except GddneError:  # whoever decodes it will name it
+            return None
+
+    digests = [photo.digest for photo in photos]
+    return {key: (wh[0], wh[1]) for key, wh in zip(digests, cached(digests, size, "sizes")) if wh}
+
+
+def _with_labels(photo: Photo, accounts: list[Account], size: tuple[int, int] | None) -> Photo:
+    if not accounts:
+        return photo
+    accounts = [check_on_photo(account, photo.path, size) for account in accounts]
+    stated = merged(accounts, photo.path, size) if size and accounts[1:] else accounts[0].stated
+    return Photo(photo.path, photo.digest, stated, photo.stand_mask)
+
+
+def _check_stand_masks(photos: list[Photo], sizes: dict[str, tuple[int, int]]) -> None:
+    masks = [photo.stand_mask for photo in photos if photo.stand_mask]
+
+    def measure(index: int) -> tuple[int, ...]:
+        mask = read_mask(masks[index])
+        return *mask.shape[::-1], int(mask.max())
+
+    facts = cached(file_digests(masks), measure, "stand masks")
+    for photo, mask, (width, height, peak) in zip(photos, masks, facts):
+        if peak < 128:
+            raise GddneError(mask, "it leaves no place to stand", "Paint such places white.")
+        size = sizes.get(photo.digest)
+        if size and abs(width * size[1] / (height * size[0]) - 1) > 0.02:
+            cause = f"it is {width} x {height}, but upright its photo is {size[0]} x {size[1]}"
+            raise GddneError(mask, cause, "Paint it over the photo as that is shown.")
+
+
+def with_classes(photos: list[Photo], classes: Sequence[str], folder: Path) -> list[Photo]:
+    """With their classes spelt as in `classes`. Labels of others are dropped, and named once."""
+    unknown, result = set(), []
+
+    @cache
+    def respelt(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(matching_class(name, classes, folder) or "" for name in names)
+
+    for photo in photos:
+        if (stated := photo.stated) and (names := respelt(stated.classes)) != stated.classes:
+            unknown |= {stated.classes[n.category] for n in stated.labels if not names[n.category]}
+            labels = tuple(label for label in stated.labels if names[label.category])
+            photo = replace(photo, stated=replace(stated, labels=labels, classes=names))
+        result.append(photo)
+    if unknown:
+        say(f"{folder}: labels of {', '.join(sorted(unknown))} match no class, and are left out.")
+    return result

@@ -1,22 +1,25 @@
-"""Backgrounds: split between training and validation, dealt out to chunks, decoded once."""
+"""Backgrounds: dealt out to chunks, decoded once."""
 
 import math
 import random
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import read_image
-from gddne.runtime.photos.find import Photo
+from gddne.runtime.images import read_image, read_mask
+from gddne.runtime.labels.masks import Box
+from gddne.runtime.photos.photo import Photo
 
 SCENES_A_PHOTO = 5  # in a chunk; decoding a photo costs about as much as composing a plain scene
 HEADROOM = 1.25  # how much larger than a scene a photo is kept, for crops to differ
 LONGEST = 3  # scenes' widths or heights kept of a panorama
+SPOTS = 4000  # sampled from a stand mask
 CACHE_BYTES = 200 << 20
 
 
@@ -34,35 +37,14 @@ class Deck:
         return Deck(tuple(self.photos[turn % len(self.photos)] for turn in turns), self.substitute)
 
 
-def by_content(photos: list[Photo]) -> dict[str, Photo]:
-    """Copies of one file count once, so that they cannot fall in both splits."""
-    unique: dict[str, Photo] = {}
-    for photo, key in zip(photos, file_digests([photo.path for photo in photos])):
-        if key not in unique or (photo.marks and not unique[key].marks):
-            unique[key] = photo
-    return unique
-
-
-def make_decks(photos: list[Photo], folder: Path, val: float, seed: int) -> list[Deck]:
-    """One deck, or with `val` and two readable photos, a second that shares none with it."""
+def make_deck(photos: list[Photo], folder: Path, seed: int) -> Deck:
     order = list(photos)
     random.Random(seed).shuffle(order)
-    readable: list[Photo] = []
     for photo in order:
-        try:
+        with suppress(GddneError):
             read_image(photo.path, least_side=64)
-        except GddneError:
-            continue
-        readable.append(photo)
-        if len(readable) == 1 + (val > 0):
-            break
-    if not readable:
-        raise GddneError(folder, "it holds no readable image", "Name a folder of photos.")
-    rest = [photo for photo in order if photo not in readable]
-    held = min(len(rest), max(0, round(val * len(order)) - 1)) if len(readable) > 1 else 0
-    return [
-        Deck((first, *more), first) for first, more in zip(readable, (rest[held:], rest[:held]))
-    ]
+            return Deck(tuple(order), photo)
+    raise GddneError(folder, "it holds no readable image", "Name a folder of photos.")
 
 
 @dataclass(frozen=True)
@@ -71,8 +53,16 @@ class Backdrop:
 
     photo: Photo
     image: np.ndarray
-    place: tuple[float, float, float, float]  # x, y, width, height of the whole photo in `image`
+    place: Box  # x, y, width, height of the whole photo in `image`
     spots: np.ndarray | None  # (N, 2) x and y where objects may stand
+
+
+class Crop(NamedTuple):
+    """A scene-sized window of a backdrop, with its place and spots in the window's pixels."""
+
+    pixels: np.ndarray
+    place: Box
+    spots: np.ndarray | None
 
 
 def decode(photo: Photo, size_wh: tuple[int, int]) -> Backdrop:
@@ -81,21 +71,29 @@ def decode(photo: Photo, size_wh: tuple[int, int]) -> Backdrop:
     cover = max(size_wh / stored)
     whole = np.maximum(np.round(stored * max(cover, min(1, cover * HEADROOM))), size_wh)
     kept = np.minimum(whole, np.multiply(size_wh, LONGEST))
-    cut = ((1 - kept / whole) / 2 * stored).astype(int)
+    shares = _places_to_stand(photo.stand_mask, whole) if photo.stand_mask else None
+    centre = 0.5 if shares is None else np.sort(shares, 0)[len(shares) // 2]
+    span = np.ceil(kept / whole * stored).astype(int)
+    start = (centre * stored - span / 2).clip(0, stored - span).astype(int)
+    part = image[start[1] : start[1] + span[1], start[0] : start[0] + span[0]]
+    quality = cv2.INTER_AREA if cover * HEADROOM < 0.6 else cv2.INTER_LINEAR
+    image = cv2.resize(part, kept.astype(int).tolist(), interpolation=quality)
+    zoom, spots = kept / span, None
+    if shares is not None:
+        spots = np.floor((shares * stored - start) * zoom).astype(int)
+        spots = spots[((spots >= 0) & (spots < kept)).all(1)]
+    (x, y), (width, height) = (-start * zoom).tolist(), (stored * zoom).tolist()
+    return Backdrop(photo, image, (x, y, width, height), spots)
 
-    def fitted(pixels: np.ndarray) -> np.ndarray:
-        pixels = pixels[cut[1] : stored[1] - cut[1], cut[0] : stored[0] - cut[0]]
-        quality = cv2.INTER_AREA if cover * HEADROOM < 0.6 else cv2.INTER_LINEAR
-        return cv2.resize(pixels, kept.astype(int).tolist(), interpolation=quality)
 
-    spots = None
-    if photo.stand_mask:
-        mask = cv2.resize(read_image(photo.stand_mask)[..., 0], stored.tolist())
-        spots = np.argwhere(fitted(mask) > 127)[:, ::-1]
-        spots = spots[:: len(spots) // 4000 + 1]
-    zoom = kept / (stored - 2 * cut)
-    (x, y), (width, height) = (-cut * zoom).tolist(), (stored * zoom).tolist()
-    return Backdrop(photo, fitted(image), (x, y, width, height), spots)
+def _places_to_stand(stand_mask: Path, size_wh: np.ndarray) -> np.ndarray:
+    """(N, 2) x and y, as shares of the photo's sides."""
+    white = (read_mask(stand_mask) > 127).astype(np.float32)
+    size = np.minimum(size_wh, white.shape[::-1]).astype(int)
+    white = cv2.resize(white, size.tolist(), interpolation=cv2.INTER_AREA)
+    places = np.argwhere(white > white.max() / 2)[:, ::-1]
+    picks = np.random.default_rng(0).integers(len(places), size=SPOTS)
+    return (places[picks] + np.random.default_rng(1).uniform(0.1, 0.9, (SPOTS, 2))) / size
 
 
 class Backdrops:
@@ -129,10 +127,19 @@ class Backdrops:
     ) -> np.ndarray:
         """The pixels of a photo that shows no product."""
         backdrop = self.pick(deck, rng, progress)
-        return (otherwise if backdrop.photo.marks else backdrop).image
+        return (otherwise if backdrop.photo.labels else backdrop).image
 
-    def crop(self, backdrop: Backdrop, rng: random.Random) -> tuple[np.ndarray, int, int]:
-        """A view of a scene-sized window, with its x and y."""
-        (width, height), image = self.size_wh, backdrop.image
-        x, y = rng.randint(0, image.shape[1] - width), rng.randint(0, image.shape[0] - height)
-        return image[y : y + height, x : x + width], x, y
+    def crop(self, backdrop: Backdrop, rng: random.Random) -> Crop:
+        """With a stand mask, the window has a spot in its lower half, so that things fit above."""
+        (width, height), image, spots = self.size_wh, backdrop.image, backdrop.spots
+        right, bottom = image.shape[1] - width, image.shape[0] - height
+        if spots is None:
+            x, y = rng.randint(0, right), rng.randint(0, bottom)
+        else:
+            x, y = spots[rng.randrange(len(spots))].tolist()
+            x = rng.randint(max(0, x - width + 1), min(x, right))
+            y = min(max(0, y - rng.randrange(height // 2, height)), bottom)
+            spots = spots - (x, y)
+            spots = spots[((spots >= 0) & (spots < self.size_wh)).all(1)]
+        left, top, wide, tall = backdrop.place
+        return Crop(image[y : y + height, x : x + width], (left - x, top - y, wide, tall), spots)

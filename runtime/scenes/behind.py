@@ -1,49 +1,55 @@
-"""The labels that a photo brings, updated for its crop and for what is pasted over it."""
+"""The labels that a background brings, updated for its crop and for what is pasted over it."""
 
-import cv2
-import numpy as np
+from dataclasses import dataclass, replace
 
 from gddne.runtime.labels.label import Label
-from gddne.runtime.photos.find import Photo
-from gddne.runtime.photos.marks import Mark
-from gddne.runtime.scenes.layout import bounds_of, cropped, overlap
+from gddne.runtime.labels.masks import Bitmap, Box
+from gddne.runtime.photos.photo import Photo
+from gddne.runtime.scenes.layout import Protected
+from gddne.runtime.scenes.style import Style
 
-LEAST_KEPT = 0.15  # of an object in the background, for its label to stay
-
-
-def photo_labels(
-    photo: Photo, classes: tuple[str, ...], place: tuple[float, ...], taken: np.ndarray, whole: bool
-) -> list[Label]:
-    found = (label_behind(m, classes.index(m.name), place, taken, whole) for m in photo.marks or ())
-    return [label for label in found if label]
+LEAST_KEPT = 0.15  # of an object, inside the crop, for its label to stay
+# With only a box, what is hidden of it may all be object, and an object fills about half its box.
+BOX_FILL = 0.5
 
 
-def label_behind(
-    mark: Mark, category: int, place: tuple[float, ...], taken: np.ndarray, whole: bool = False
-) -> Label | None:
-    """A photo's own label, where the photo lies at `place` and `taken` is pasted over it.
+@dataclass(frozen=True)
+class Behind:
+    """An object of the background photo, in the scene's pixels."""
 
-    A label that has only a box keeps the bounds of what shows of that box.
-    """
-    origin, extent = np.array(place[:2]), np.array(place[2:])
-    left, top, right, bottom = (np.reshape(mark.xyxy, (2, 2)) * extent + origin).round().ravel()
-    x, y = int(left), int(top)
-    mask = np.full((max(1, int(bottom) - y), max(1, int(right) - x)), not mark.polygons, np.uint8)
-    for polygon in mark.polygons:
-        points = np.reshape(polygon, (-1, 2)) * extent + origin - (x + 0.5, y + 0.5)
-        cv2.fillPoly(mask, [(points * 16).round().astype(np.int32)], 1, shift=4)
-    there, own = overlap(x, y, mask.shape, taken.shape)
-    shown, area = mask[own] & ~taken[there], np.count_nonzero(mask)
-    if np.count_nonzero(shown) < max(1, LEAST_KEPT * area):
-        return None
-    corner = there[1].start, there[0].start
-    box, shown = cropped(shown, *corner)
-    return Label(
-        category,
-        bounds_of(np.ascontiguousarray(mask[own]), *corner) if whole else box,
-        shown if mark.polygons else None,
-        box[:2],
-        round(np.count_nonzero(shown) / area, 3),
-        mask[own].shape != mask.shape,
-        crowd=mark.crowd,
-    )
+    original: Label
+    whole: Bitmap
+    framed: Bitmap
+    protected: Protected
+
+    def label(self, style: Style) -> Label:
+        """Once all is placed. A side of the box moves only if the object's end there is lost."""
+        label, showing = self.original, self.protected.showing.trimmed()
+        kept = self.framed if style.boxes == "whole" else showing
+        left, top, right, bottom = (
+            edge if now == before else now
+            for edge, before, now in zip(label.xyxy, self.whole.bounds, kept.bounds)
+        )
+        changed = replace(
+            label,
+            xyxy=(left, top, right, bottom),
+            mask=showing if label.mask else None,
+            visible=round((label.visible or 1) * showing.area / self.whole.area, 3),
+            truncated=label.truncated or self.framed.area < self.whole.area,
+        )
+        return changed.clipped(style.size)
+
+
+def objects_behind(
+    photo: Photo, place: Box, classes: tuple[str, ...], style: Style
+) -> list[Behind]:
+    """Those that show in a scene in which the photo has the x, y, width and height of `place`."""
+    found = []
+    for label in photo.numbered(photo.labels_at(place[2:], place[:2]), classes):
+        whole = label.region()
+        framed = whole.clipped(style.size)
+        if framed.area >= max(1, LEAST_KEPT * whole.area):
+            spare = style.occlusion * framed.area * (1 if label.mask else BOX_FILL)
+            showing = Bitmap(framed.pixels.copy(), framed.x, framed.y)
+            found.append(Behind(label, whole, framed, Protected(showing, spare)))
+    return found

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gddne.runtime.labels.masks import overlap
 from gddne.runtime.scenes.backgrounds import Backdrops, Deck
 from gddne.runtime.scenes.cut import Cut, thrice
-from gddne.runtime.scenes.layout import overlap
 from gddne.runtime.scenes.paint import darken, frame_warp
 from gddne.runtime.scenes.style import Style
 
@@ -29,15 +29,15 @@ class Blender:
         source = getattr(self.style, component)
         if component in self.decks:
             photo = self.backdrops.pick(self.decks[component], self.rng, self.progress)
-            window = self.backdrops.crop(photo, self.rng)[0]
+            window = self.backdrops.crop(photo, self.rng).pixels
             zoom = max(height / window.shape[0], width / window.shape[1], 0.5)
             part = window[: round(height / zoom) or 1, : round(width / zoom) or 1]
             return cv2.resize(part, (width, height))
-        if source not in ("uniform", "noise"):
+        if source in ("white", "black"):
             return np.full((height, width, 3), 255 * (source == "white"), np.uint8)
         dice = np.random.default_rng(self.rng.getrandbits(64))
         uniform = dice.integers(0, 256, (height, width, 3), np.uint8)
-        return cv2.GaussianBlur(uniform, (3, 3), NOISE_SIGMA) if source == "noise" else uniform
+        return uniform if source == "uniform" else cv2.GaussianBlur(uniform, (3, 3), NOISE_SIGMA)
 
     def foreground(self, cut: Cut) -> None:
         if weight := self.style.weight_of("foreground"):

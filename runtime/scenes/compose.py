@@ -4,13 +4,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from gddne.runtime.images import read_image
-from gddne.runtime.labels.label import Scene
-from gddne.runtime.photos.find import Photo
+from gddne.runtime.photos.photo import Photo
 from gddne.runtime.scenes.backgrounds import Backdrops, Deck
-from gddne.runtime.scenes.behind import photo_labels
+from gddne.runtime.scenes.behind import Behind, objects_behind
 from gddne.runtime.scenes.blend import COMPONENTS, Blender
 from gddne.runtime.scenes.cut import cut
 from gddne.runtime.scenes.layout import Layout
@@ -18,6 +15,7 @@ from gddne.runtime.scenes.light import disguise, light
 from gddne.runtime.scenes.paint import paste, photograph, shadow_of
 from gddne.runtime.scenes.plan import Planner
 from gddne.runtime.scenes.remix import remix
+from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.sources.bank import Bank
 
 FIRST_REAL_ID = 2_000_000_000  # above any scene's, and within 32 bits
@@ -62,30 +60,27 @@ def compose(composer: Composer, studio: Studio, index: int) -> Scene:
     blender = Blender(style, folders, backdrops, rng, progress)
 
     backdrop = spots = None
+    behind: list[Behind] = []
     if deck := composer.decks.get("real" if real else split):
         backdrop = backdrops.pick(deck, rng, progress)
-        window, left, top = backdrops.crop(backdrop, rng)
-        if backdrop.spots is not None:
-            spots = backdrop.spots - (left, top)
-            spots = spots[((spots >= 0) & (spots < style.size)).all(1)]
-        if (
-            style.remix
-            and spots is None
-            and not backdrop.photo.marks
-            and rng.random() < style.remix
-        ):
+        plain = backdrop.spots is None and not backdrop.photo.labels
+        if style.remix and plain and rng.random() < style.remix:
             other = partial(backdrops.pick_bare, deck, rng, progress, backdrop)
             scene = remix(other, style.size, rng)
         else:
-            scene = window.copy()
+            crop = backdrops.crop(backdrop, rng)
+            scene, spots = crop.pixels.copy(), crop.spots
+            behind = objects_behind(backdrop.photo, crop.place, composer.classes, style)
     else:
         scene = blender.new_image("background", *style.size[::-1])
+        if deck := composer.decks.get("train"):  # no photo was left for validation
+            spots = backdrops.crop(backdrops.pick(deck, rng, progress), rng).spots
 
-    layout = Layout(style, spots)
+    layout = Layout(style, spots, [each.protected for each in behind])
     pairs = [(thing, sprite) for thing in things if (sprite := studio.bank[thing.sprite])]
     colours = [sprite.colour for thing, sprite in pairs if thing.category is not None]
     # A patch of a photo that shows products could put an unlabelled one into the scene.
-    photo = backdrop.image if backdrop and not backdrop.photo.marks else None
+    photo = backdrop.image if backdrop and not backdrop.photo.labels else None
     for thing, sprite in pairs:
         layout.place(cut(thing, sprite, style, rng), rng)
 
@@ -100,20 +95,15 @@ def compose(composer: Composer, studio: Studio, index: int) -> Scene:
             light(placed, style, rng)
         paste(scene, placed)
 
-    labels = layout.labels
-    if backdrop and backdrop.photo.marks:
-        x, y, width, height = backdrop.place
-        place, whole = (x - left, y - top, width, height), style.boxes == "whole"
-        labels += photo_labels(backdrop.photo, composer.classes, place, layout.taken, whole)
-    image = photograph(scene, style, rng)
-    return Scene(index + 1, f"{index:08}", split, image, tuple(labels), rng.randint(*style.jpeg))
+    labels = (*layout.labels, *(each.label(style) for each in behind))
+    unplaced = sum(thing.category is not None for thing in things) - len(layout.labels)
+    image, quality = photograph(scene, style, rng), rng.randint(*style.jpeg)
+    return Scene(index + 1, split, image, labels, quality, len(layout.labels), unplaced)
 
 
 def real_scene(photo: Photo, number: int, split: str, classes: tuple[str, ...]) -> Scene:
     """A real photo as it is, turned upright, with its labels under the dataset's ids."""
     image = read_image(photo.path)
-    height, width = image.shape[:2]
-    nothing = np.zeros((height, width), np.uint8)
-    labels = photo_labels(photo, classes, (0, 0, width, height), nothing, whole=False)
-    labels = [replace(label, visible=None) for label in labels]
-    return Scene(FIRST_REAL_ID + number, f"real_{number:06}", split, image, tuple(labels))
+    size = image.shape[1], image.shape[0]
+    labels = photo.numbered([label.clipped(size) for label in photo.labels_at(size)], classes)
+    return Scene(FIRST_REAL_ID + number, split, image, tuple(labels))

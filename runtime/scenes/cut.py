@@ -20,8 +20,15 @@ class Cut:
     on_black: np.ndarray  # RGB, premultiplied
     alpha: np.ndarray
     warp: np.ndarray  # 2 x 3, from the sprite's pixels to these
+    mirrored: bool
     x: int = 0  # where it lies in the scene, once placed
     y: int = 0
+
+    @property
+    def pose(self) -> tuple[float, float] | None:
+        """A mirrored view faces the other way."""
+        pose = self.sprite.pose
+        return (round(-pose[0] % 360, 6), pose[1]) if pose and self.mirrored else pose
 
 
 def thrice(plane: np.ndarray) -> np.ndarray:
@@ -46,7 +53,7 @@ def _edged(rgba: np.ndarray, edge: str) -> tuple[np.ndarray, np.ndarray]:
 def cut(thing: Thing, sprite: Sprite, style: Style, rng: random.Random) -> Cut:
     rgba, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
     a, b, c, d = linear_part(thing.t, thing.pixels / sprite.unit)
-    if style.mirror and rng.random() < 0.5:
+    if mirrored := style.mirror and rng.random() < 0.5:
         a, c = -a, -c
     wide, tall = abs(a) * width + abs(b) * height, abs(c) * width + abs(d) * height
     room = 1 + style.truncation / 2
@@ -66,4 +73,4 @@ def cut(thing: Thing, sprite: Sprite, style: Style, rng: random.Random) -> Cut:
         rgba = cv2.resize(rgba, (rgba.shape[1] // 2, rgba.shape[0] // 2))
         used = centred(width / rgba.shape[1], height / rgba.shape[0])
     rgba = cv2.warpAffine(rgba, used, size, flags=cv2.INTER_LINEAR)
-    return Cut(thing, sprite, *_edged(rgba, rng.choice(style.edges)), warp)
+    return Cut(thing, sprite, *_edged(rgba, rng.choice(style.edges)), warp, mirrored)

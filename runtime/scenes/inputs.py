@@ -19,20 +19,31 @@ from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.settings import flag
 from gddne.runtime.sources.bank import Sprite, write_bank
-from gddne.runtime.sources.classes import extended, order_beside, read_classes
-from gddne.runtime.sources.cutouts import CutoutSource, find_cutouts
+from gddne.runtime.sources.classes import (
+    extended,
+    listed_spellings,
+    matching_class,
+    order_beside,
+    read_classes,
+)
+from gddne.runtime.sources.cutouts import CutoutSource
+from gddne.runtime.sources.distractors import find_distractors
 from gddne.runtime.sources.find import find_sources
 from gddne.runtime.sources.shapes import ShapeSource
 from gddne.runtime.sources.source import Source
 
+SCENE_VERSION = 2  # raised whenever the same inputs and settings come to give other scenes
 BANK_BYTES = 8 << 30  # for cut-outs; a model takes about 40 MB
 BLURRING = 2.0  # enlargement beyond which a paste is visibly softer than a photo
 
 
 def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, float]:
-    values = getattr(style, setting) or {}
-    for name in values.keys() - set(classes):
-        raise GddneError(flag(setting), f"there is no class {name}", f"Use {', '.join(classes)}.")
+    values = {}
+    for name, value in (getattr(style, setting) or {}).items():
+        if not (found := matching_class(name, classes, flag(setting))):
+            remedy = f"Use {', '.join(classes)}."
+            raise GddneError(flag(setting), f"there is no class {name}", remedy)
+        values[found] = value
     return values
 
 
@@ -48,17 +59,22 @@ class Inputs:
         self.settings, self.style = settings, style
         paths = list(map(Path, paths))
         self.sources = find_sources(paths, settings, style)
-        names = {source.name for source in self.sources}
+        found = {source.name for source in self.sources}
         fixed = read_classes(settings.classes) if settings.classes else order_beside(paths)
-        self.photos = photos or Photos(extended(fixed, names), settings, style)
+        self.photos = photos or Photos(extended(fixed, found), settings, style)
         self.classes = self.photos.classes
+        spellings = listed_spellings(found, self.classes)
+        for source in self.sources:
+            source.name = spellings[source.name]
+        names = set(spellings.values())
+        cutouts = [f for each in self.sources if isinstance(each, CutoutSource) for f in each.files]
         if absent := [name for name in self.classes if name not in names]:
             say(f"These classes keep their ids, but have no source: {', '.join(absent)}")
         self._warn_of_blur()
         self._fit_bank()
         extras: dict[str, Source] = {}
         if settings.distractors:
-            files = find_cutouts(settings.distractors)
+            files = find_distractors(settings.distractors, self.classes, cutouts)
             anywhere = replace(style, elevation=None)
             extras["distractors"] = CutoutSource("", settings.distractors, files, anywhere)
         if style.made_distractors:
@@ -113,6 +129,7 @@ class Inputs:
         settings, digests = self.settings.saved(), self.photos.digests
         style = self.style.saved() | {name: digests[name] for name in COMPONENTS if name in digests}
         return {
+            "scene_version": SCENE_VERSION,
             "classes": self.classes,
             "sources": [source.identity() for source in self.sources],
             **{role: digests.get(role) for role in ("backgrounds", "real_train", "real_val")},

@@ -1,43 +1,31 @@
 """Placing things from front to back, so that what shows of each is final once it is placed."""
 
 import random
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from gddne.runtime.labels.label import Label
+from gddne.runtime.labels.masks import Bitmap, overlap
 from gddne.runtime.scenes.cut import Cut
 from gddne.runtime.scenes.style import Style
 
 TRIES = 24
 LEAST_PIXELS = 4
 
-Window = tuple[slice, slice]
 
+@dataclass(slots=True)
+class Protected:
+    """An object in the background photo, which pasted things may hide only so far."""
 
-def overlap(
-    x: int, y: int, shape: tuple[int, ...], scene: tuple[int, ...]
-) -> tuple[Window, Window]:
-    """The part of a patch at (x, y) inside the scene: in the scene's indices, and in its own."""
-    left, top = min(max(x, 0), scene[1]), min(max(y, 0), scene[0])
-    right, bottom = max(left, min(x + shape[1], scene[1])), max(top, min(y + shape[0], scene[0]))
-    own = slice(top - y, bottom - y), slice(left - x, right - x)
-    return (slice(top, bottom), slice(left, right)), own
-
-
-def bounds_of(mask: np.ndarray, x: int, y: int) -> tuple[int, int, int, int]:
-    left, top, width, height = cv2.boundingRect(mask)
-    return x + left, y + top, x + left + width, y + top + height
-
-
-def cropped(mask: np.ndarray, x: int, y: int) -> tuple[tuple[int, int, int, int], np.ndarray]:
-    left, top, right, bottom = box = bounds_of(mask, x, y)
-    return box, mask[top - y : bottom - y, left - x : right - x]
+    showing: Bitmap  # its pixels that nothing hides yet
+    spare: float  # how many more of them may be hidden
 
 
 class Layout:
-    def __init__(self, style: Style, spots: np.ndarray | None = None) -> None:
-        self.style, self.spots = style, spots
+    def __init__(self, style: Style, spots: np.ndarray | None, protected: list[Protected]) -> None:
+        self.style, self.spots, self.protected = style, spots, protected
         self.taken = np.zeros(style.size[::-1], np.uint8)
         self.placed: list[Cut] = []
         self.labels: list[Label] = []
@@ -45,8 +33,8 @@ class Layout:
     def place(self, cut: Cut, rng: random.Random) -> None:
         """Behind all the others, within the style's bounds; or, after TRIES places, nowhere."""
         style, mask = self.style, cv2.threshold(cut.alpha, 127, 1, cv2.THRESH_BINARY)[1]
-        area, bounds = cv2.countNonZero(mask), bounds_of(mask, 0, 0)
-        if area < LEAST_PIXELS or (self.spots is not None and not len(self.spots)):
+        area, bounds = cv2.countNonZero(mask), Bitmap(mask, 0, 0).bounds
+        if area < LEAST_PIXELS:
             return
         for _ in range(TRIES):
             cut.x, cut.y = self._position(bounds, rng)
@@ -56,18 +44,44 @@ class Layout:
             if framed < (1 - style.truncation) * area:
                 continue
             shown = cv2.subtract(inside, self.taken[there])
-            pixels = cv2.countNonZero(shown)
+            pixels, corner = cv2.countNonZero(shown), (there[1].start, there[0].start)
             if pixels < max(LEAST_PIXELS, (1 - style.occlusion) * framed):
+                continue
+            if self.protected and not self._cover(Bitmap(shown, *corner)):
                 continue
             cv2.bitwise_or(self.taken[there], inside, self.taken[there])
             self.placed.append(cut)
-            if (category := cut.thing.category) is not None:
-                corner = there[1].start, there[0].start
-                box, shown = cropped(shown, *corner)
-                whole = bounds_of(inside, *corner) if style.boxes == "whole" else box
-                details = round(pixels / area, 3), framed < area, cut.sprite.pose, cut.thing.paper_t
-                self.labels.append(Label(category, whole, shown, box[:2], *details))
+            if cut.thing.category is not None:
+                visible = Bitmap(shown, *corner).trimmed()
+                label = Label(
+                    cut.thing.category,
+                    (Bitmap(inside, *corner) if style.boxes == "whole" else visible).bounds,
+                    visible,
+                    cut.pose,
+                    visible=round(pixels / area, 3),
+                    transform=cut.thing.paper_t,
+                    truncated=framed < area,
+                    mirrored=cut.mirrored,
+                )
+                self.labels.append(label)
             return
+
+    def _cover(self, new: Bitmap) -> bool:
+        """Hide these pixels of the protected objects, unless that is too much for one of them."""
+        hits = []
+        for each in self.protected:
+            showing = each.showing
+            x, y = new.x - showing.x, new.y - showing.y
+            there, own = overlap(x, y, new.pixels.shape, showing.pixels.shape)
+            if (under := showing.pixels[there]).size:
+                hidden = under & new.pixels[own]
+                if (count := np.count_nonzero(hidden)) > each.spare:
+                    return False
+                hits.append((each, under, hidden, count))
+        for each, under, hidden, count in hits:
+            under -= hidden
+            each.spare -= int(count)
+        return True
 
     def _position(self, bounds: tuple[int, int, int, int], rng: random.Random) -> tuple[int, int]:
         left, top, right, bottom = bounds

@@ -10,8 +10,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from gddne.runtime.labels.masks import overlap
 from gddne.runtime.scenes.cut import Cut, thrice
-from gddne.runtime.scenes.layout import overlap
 from gddne.runtime.scenes.style import Style
 
 SHADOW_CELLS, SHADOW_PAD = 12, 3

@@ -1,4 +1,4 @@
-"""Which of the user's photos a job uses for what, with no photo in both splits."""
+"""Which of the user's photos a job uses for what, with nothing of validation in training."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,8 +8,10 @@ from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest
-from gddne.runtime.photos.find import Photo, find_photos, with_classes
-from gddne.runtime.scenes.backgrounds import Deck, by_content, make_decks
+from gddne.runtime.photos.find import find_photos, with_classes
+from gddne.runtime.photos.photo import Photo
+from gddne.runtime.photos.split import split, without_lookalikes
+from gddne.runtime.scenes.backgrounds import Deck, make_deck
 from gddne.runtime.scenes.blend import COMPONENTS
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import FILLS, Style
@@ -19,71 +21,117 @@ class Photos:
     """The backgrounds, textures and real photos of a job."""
 
     def __init__(self, classes: list[str], settings: SceneSettings, style: Style) -> None:
-        self.classes, self.settings = classes, settings
-        self.decks: dict[str, Deck] = {}
-        self.digests: dict[str, str] = {}
-        real_val, real_train = self._real("real_val"), self._real("real_train")
-        for key in real_val.keys() & real_train.keys():
-            cause = "it is in both --real-train and --real-val, which would flatter the score"
-            raise GddneError(real_val[key].path, cause, "Keep it in one of them.")
-        real = real_val | real_train
-        self.real = {"train": list(real_train.values()), "val": list(real_val.values())}
-        if settings.real_train:
-            (self.decks["real"],) = make_decks(self.real["train"], settings.real_train, 0, 0)
-
-        self.val = 0 if real_val else settings.val
-        folders = {
+        if style.foreground == "scene":
+            raise GddneError("--foreground", "scene is no source for it", "Name the folder.")
+        textures = {
             name: Path(source)
             for name in COMPONENTS
             if (source := getattr(style, name)) not in (*FILLS, "scene")
         }
-        if style.foreground == "scene":
-            raise GddneError("--foreground", "scene is no source for it", "Name the folder.")
-        self.folders = [*folders.values(), settings.backgrounds, settings.distractors]
+        self.folders = [*textures.values(), settings.backgrounds, settings.distractors]
         self.folders += settings.real_val, settings.real_train
-        behind = folders.pop("background", settings.backgrounds)
-        for name, folder in folders.items():
-            photos = self._find(name, folder, labelled=False)
-            (self.decks[name],) = make_decks(list(photos.values()), folder, 0, settings.seed)
+        self.classes, self.settings = classes, settings
+        self.decks: dict[str, Deck] = {}
+        self.digests: dict[str, str] = {}
+        self.real = {"train": self._real(settings.real_train), "val": self._real(settings.real_val)}
+        self.val = 0 if self.real["val"] else settings.val
+        self._check_real_training_photos()
+        behind, held = textures.pop("background", settings.backgrounds), self.real["val"]
         if style.background not in FILLS:
             if behind is None:
                 raise GddneError("--backgrounds", "it is missing", "Name a folder of photos.")
-            every = self._find("backgrounds", behind)
-            found = [photo for key, photo in every.items() if key not in real]
-            if not found and (found := [every[key] for key in every if key in real_train]):
-                self.val = 0  # they are all training photos
-            self.decks |= zip(("train", "val"), make_decks(found, behind, self.val, settings.seed))
-            if self.val and "val" not in self.decks:
-                say(f"{behind} has one photo, which two splits cannot share: no validation split.")
-                self.val = 0
+            held = self._add_backgrounds(behind)
+        for name, folder in textures.items():
+            bare = [Photo(photo.path, photo.digest) for photo in self._find(folder)]
+            self._add_deck(name, _apart_from(held, bare, folder), folder)
+            self.digests[name] = _digest(self.decks[name].photos)
+        self.digests |= {f"real_{name}": _digest(some) for name, some in self.real.items() if some}
 
-    def _find(self, role: str, folder: Path, labelled: bool = True) -> dict[str, Photo]:
+    def _find(self, folder: Path) -> list[Photo]:
         numbered = self.classes if self.settings.classes or len(self.classes) == 1 else None
-        photos = find_photos(folder, numbered)
-        photos = with_classes(photos, self.classes, folder) if labelled else photos
-        unique = by_content(photos)
-        self.digests[role] = digest(
-            *(
-                f"{key}{photo.marks}{photo.stand_mask and file_digests([photo.stand_mask])}"
-                for key, photo in unique.items()
-            )
-        )
-        return unique
+        return find_photos(folder, numbered)
 
-    def _real(self, role: str) -> dict[str, Photo]:
-        if not (folder := getattr(self.settings, role)):
-            return {}
-        found = self._find(role, folder)
-        labelled = {key: photo for key, photo in found.items() if photo.marks is not None}
-        if not any(photo.marks for photo in labelled.values()):
-            cause = f"it has no YOLO or COCO label of {', '.join(self.classes[:5])}"
+    def _add_deck(self, name: str, photos: list[Photo], folder: Path) -> None:
+        self.decks[name] = make_deck(photos, folder, self.settings.seed)
+
+    def _real(self, folder: Path | None) -> list[Photo]:
+        if not folder:
+            return []
+        found = with_classes(self._find(folder), self.classes, folder)
+        labelled = [photo for photo in found if photo.stated is not None]
+        counts = Counter(photo.name_of(label) for photo in labelled for label in photo.labels)
+        if not counts:
+            cause = f"it has no label of {', '.join(self.classes[:5])}"
             raise GddneError(folder, cause, "Classes are matched by name: check the spelling.")
         if len(labelled) < len(found):
             say(f"{folder}: {len(found) - len(labelled)} photos have no labels, and are left out.")
-        counts = Counter(mark.name for photo in labelled.values() for mark in photo.marks or ())
         say(f"{folder}: {', '.join(f'{counts[name]:,} {name}' for name in self.classes)}")
         return labelled
+
+    def _check_real_training_photos(self) -> None:
+        if not (folder := self.settings.real_train):
+            return
+        training = {photo.digest for photo in self.real["train"]}
+        for photo in (photo for photo in self.real["val"] if photo.digest in training):
+            cause = "it is in both --real-train and --real-val, which would flatter the score"
+            raise GddneError(photo.path, cause, "Keep it in one of them.")
+        self.real["train"] = _apart_from(self.real["val"], self.real["train"], folder)
+        self._add_deck("real", self.real["train"], folder)
+
+    def _add_backgrounds(self, folder: Path) -> list[Photo]:
+        """Return the photos that validation shows."""
+        every, real = with_classes(self._find(folder), self.classes, folder), self.real["train"]
+        every = _apart_from(self.real["val"], every, folder)
+        in_real = {photo.digest for photo in real}
+        own = _without_unlabelled_copies(
+            [p for p in every if p.digest not in in_real], real, folder
+        )
+        train, val = split(own, self.val, real)
+        self._add_deck("train", train or real * bool(every), folder)
+        if val:
+            self._add_deck("val", val, folder)
+        elif self.val:
+            say(
+                f"{folder} has no photo unlike those that training uses, so validation scenes"
+                " get a made background. Add photos of other places, or pass --real-val."
+            )
+        self.digests["backgrounds"] = digest(_digest(train), _digest(val))
+        return self.real["val"] or val
 
     def all(self) -> Iterator[Photo]:
         yield from (photo for deck in self.decks.values() for photo in deck.photos)
         yield from self.real["val"]
+
+
+def _digest(photos: list[Photo] | tuple[Photo, ...]) -> str:
+    masks = iter(file_digests([photo.stand_mask for photo in photos if photo.stand_mask]))
+    return digest(*(photo.key + next(masks) if photo.stand_mask else photo.key for photo in photos))
+
+
+def _apart_from(validation: list[Photo], photos: list[Photo], folder: Path) -> list[Photo]:
+    held = {photo.digest for photo in validation}
+    kept = without_lookalikes([photo for photo in photos if photo.digest not in held], validation)
+    if photos and not kept:
+        cause = "all its photos show what validation photos show, which would flatter the score"
+        raise GddneError(folder, cause, "Take the photos for validation at another time or place.")
+    _say_left_out(photos, kept, folder, "show what a validation photo shows")
+    return kept
+
+
+def _without_unlabelled_copies(photos: list[Photo], real: list[Photo], folder: Path) -> list[Photo]:
+    """Such a copy would teach the objects in it as background."""
+    bare = [photo for photo in photos if photo.stated is None]
+    labelled = [photo for photo in photos + real if photo.labels]
+    if len(distinct := without_lookalikes(bare, labelled)) == len(bare):
+        return photos
+    copies = {photo.path for photo in bare} - {photo.path for photo in distinct}
+    kept = [photo for photo in photos if photo.path not in copies]
+    _say_left_out(photos, kept, folder, "are unlabelled copies of labelled ones")
+    return kept
+
+
+def _say_left_out(photos: list[Photo], kept: list[Photo], folder: Path, why: str) -> None:
+    if count := len(photos) - len(kept):
+        paths = {photo.path for photo in kept}
+        first = next(photo.path.name for photo in photos if photo.path not in paths)
+        say(f"{folder}: {count:,} photos, such as {first}, {why}, and are left out.")

@@ -2,17 +2,15 @@
 
 import math
 import random
-from bisect import bisect
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from gddne.runtime.scenes.sampling import even_pick, weighted_turn
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.transform import COMBINATIONS, transforms_in_turn
 
-# Multiples of these spread evenly over 0..1, and independently of each other.
-CLASS_STEP, SOURCE_STEP, VIEW_STEP = (5**0.5 - 1) / 2, 3**0.5 - 1, 2**0.5 - 1
 DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are mostly small
 ON_REAL_PHOTOS = 1 / 3  # of the usual number of things, since such a photo has its own
 
@@ -65,8 +63,9 @@ class Planner:
             return "train"
         block = math.floor(index * self.val + 1e-9)
         first, end = (math.ceil((at - 1e-9) / self.val) for at in (block, block + 1))
-        chosen = first + (block + self.seed % 1000) * VIEW_STEP % 1 * (end - first)
-        return "val" if index == int(chosen) else "train"
+        # The second scene is the first block's, so that the smallest dataset has both splits.
+        place = random.Random(f"{self.seed} val {block}").randrange(first, end) if block else 1
+        return "val" if index == place else "train"
 
     def plan(self, index: int) -> tuple[list[Thing], bool, random.Random]:
         """The things from front to back, whether a real photo is behind them, and the dice."""
@@ -78,8 +77,7 @@ class Planner:
         )
         objects *= rng.random() >= style.empty
         nearness = _nearness(rng)  # objects with real sizes all stand at about this one distance
-        slots = range(index * style.objects[1], index * style.objects[1] + objects)
-        things = [self._object(index, slot, nearness, rng) for slot in slots]
+        things = [self._object(index, number, nearness, rng) for number in range(objects)]
         shelves = [shelf for shelf in (self.stock.distractors, self.stock.shapes) if shelf]
         for _ in range(distractors if shelves else 0):
             shelf = rng.choice(shelves)
@@ -91,18 +89,23 @@ class Planner:
         rng.shuffle(things)
         return things, real, rng
 
-    def _object(self, index: int, slot: int, nearness: float, rng: random.Random) -> Thing:
-        stock, turn = self.stock, slot + self.seed % 1_000_003
-        category = bisect(stock.shares, turn * CLASS_STEP % 1)
+    def _object(self, index: int, number: int, nearness: float, rng: random.Random) -> Thing:
+        stock, most = self.stock, self.style.objects[1]
+        # Each of the paper's combinations covers the classes and views evenly by itself.
+        cycle = len(COMBINATIONS) if self.style.paper_transforms else 1
+        slot, key = index // cycle * most + number, (self.seed, index % cycle)
+        category, turn = weighted_turn(slot, stock.shares, most, key)
         shelves = stock.shelves[category]
-        shelf = shelves[int(turn * SOURCE_STEP % 1 * len(shelves))]
-        view, t, paper_t = int(turn * VIEW_STEP % 1 * shelf.size), self._t(rng), None
+        turn, source = divmod(turn, len(shelves))
+        shelf, t, paper_t = shelves[source], self._t(rng), None
+        if shelf.transformed:  # take a sprite that the net drew with this scene's combination
+            view = even_pick(turn, shelf.size // cycle, (*key, category, source))
+            view = view * cycle + index % cycle
+        else:
+            view = even_pick(turn, shelf.size, (*key, category, source))
         if self.style.paper_transforms:
-            cycle = len(COMBINATIONS)
-            if shelf.transformed:  # take the sprite that the net drew with this scene's combination
-                view = view // cycle % (shelf.size // cycle) * cycle + index % cycle
-            number = view if shelf.transformed else slot * cycle + index % cycle
-            drawn = transforms_in_turn(np.array([number]), self.seed)[0].tolist()
+            row = view if shelf.transformed else slot * cycle + index % cycle
+            drawn = transforms_in_turn(np.array([row]), self.seed)[0].tolist()
             t = t if shelf.transformed else [a + b for a, b in zip(t, drawn)]
             paper_t = tuple(round(value, 5) for value in drawn)
         if stock.sizes:

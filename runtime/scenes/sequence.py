@@ -14,10 +14,10 @@ import numpy as np
 from PIL import Image
 
 from gddne.runtime.console import say
-from gddne.runtime.labels.label import Scene
 from gddne.runtime.parallel import default_workers
 from gddne.runtime.scenes.compose import Studio, compose
 from gddne.runtime.scenes.inputs import Inputs
+from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 
@@ -28,7 +28,7 @@ def _remove(folder: str, owner: int) -> None:
 
 
 class Scenes(Sequence[Scene]):
-    """Item N is the scene that `render_scenes` would write as N, JPEG loss included.
+    """Item N is the scene that `render_scenes` would write as N + 1, JPEG loss included.
 
     It can be pickled to a DataLoader's workers, which share one temporary bank of views.
     """

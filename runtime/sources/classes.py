@@ -1,7 +1,8 @@
 """Class names, and the order that gives them their ids."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,32 @@ def class_name(name: str, origin: Path) -> str:
     if not name or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in name):
         raise GddneError(origin, f"{name!r} cannot be a class's name", "Use printable text.")
     return name
+
+
+def loose_name(name: str) -> str:
+    """The same for Soup Can, soup-can and soup_can."""
+    return re.sub(r"[\s_-]+", " ", name.casefold())
+
+
+def matching_class(name: str, classes: Sequence[str], origin: Path | str) -> str | None:
+    """The one of `classes` that has this name or, failing that, this name in another spelling."""
+    if name in classes:
+        return name
+    found = [each for each in classes if loose_name(each) == loose_name(name)]
+    if len(found) > 1:
+        cause = f"{name} could be the class {found[0]} or {found[1]}"
+        raise GddneError(origin, cause, "Spell it as one of them.")
+    return found[0] if found else None
+
+
+def listed_spellings(names: Iterable[str], fixed: Sequence[str]) -> dict[str, str]:
+    """Each source's name as a list of classes spells it. A name that is not listed stays."""
+    names = set(names)
+    free = [name for name in fixed if name not in names]
+    return {
+        name: name if name in fixed else matching_class(name, free, "--classes") or name
+        for name in names
+    }
 
 
 def read_classes(path: Path) -> list[str]:
@@ -51,7 +78,7 @@ def order_beside(sources: Iterable[Path]) -> list[str]:
 
 def extended(fixed: list[str], names: Iterable[str]) -> list[str]:
     """New names go at the end, so that no id shifts under a detector that is in use."""
-    return fixed + sorted(set(names) - set(fixed), key=natural_key)
+    return fixed + sorted({*listed_spellings(names, fixed).values()} - set(fixed), key=natural_key)
 
 
 def write_classes(folder: Path, names: Iterable[str]) -> None:

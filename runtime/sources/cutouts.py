@@ -20,6 +20,9 @@ from gddne.runtime.sources.bank import Sprite, make_sprite
 MEASURED = 16  # cut-outs read to find how large the object is
 FEWEST = 36  # that a source keeps, however large the bank
 SHADOW_SIDE = 48
+HAZE = 32  # alpha under which a pixel is not seen, unless it is the soft edge of something
+NEAR = 0.04  # of an object's size: pieces this close count as one
+SPECK = 0.02  # of the largest piece's area, under which a piece that lies apart is dropped
 REMEDY = "Cut-outs are RGBA images; `repro capture FOLDER --cutouts DIR` makes them."
 
 
@@ -32,13 +35,26 @@ def _pose(path: Path) -> tuple[float, float] | None:
     return pose_of(Path(f"{path.parent.name}_{path.name}"))
 
 
-def _read(path: Path) -> np.ndarray:
+def read_cutout(path: Path) -> np.ndarray:
     image = read_image(path, alpha=True)
     if image.shape[2] < 4:
         raise GddneError(path, "it has no transparency, so its outline is unknown", REMEDY)
     if image[..., 3].max() < 128:
         raise GddneError(path, "it is transparent all over", "Remove it.")
+    image[..., 3] *= _near_object(cv2.extractChannel(image, 3))
     return image
+
+
+def _near_object(alpha: np.ndarray) -> np.ndarray:
+    """0 on the specks and haze that an eraser or a background remover leaves behind."""
+    solid = (alpha >= HAZE).view(np.uint8)
+    side = 2 * round(2 + NEAR * cv2.countNonZero(solid) ** 0.5) + 1
+    near = cv2.dilate(solid, np.ones((side, side), np.uint8))
+    count, parts = cv2.connectedComponents(near)
+    if count <= 2:
+        return near
+    areas = np.bincount(parts[solid.view(bool)])
+    return (areas >= SPECK * areas.max()).view(np.uint8)[parts]
 
 
 def _extent(straight: np.ndarray) -> int:
@@ -70,7 +86,7 @@ class CutoutSource:
     def unit(self) -> float:
         posed = [path for path in self.files if _pose(path)] or self.files
         picks = np.unique((np.arange(MEASURED) * 0.618034 % 1 * len(posed)).astype(int))
-        return max(threaded(lambda index: _extent(_read(posed[index])), picks))
+        return max(threaded(lambda index: _extent(read_cutout(posed[index])), picks))
 
     @property
     def bank_bytes(self) -> float:
@@ -91,7 +107,7 @@ class CutoutSource:
         return threaded(lambda index: self._sprite(self.files[index], unit), indices, workers)
 
     def _sprite(self, path: Path, posed_unit: float) -> Sprite | None:
-        straight, pose, style = _read(path), _pose(path), self.style
+        straight, pose, style = read_cutout(path), _pose(path), self.style
         unit = posed_unit if pose else _extent(straight)
         shrink = min(1.0, self._largest / unit)
         size = [max(1, round(side * shrink)) for side in straight.shape[1::-1]]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.model.choose import choose, start
 from gddne.runtime.model.poses import spread, within
@@ -35,11 +36,10 @@ class ModelSource:
             raise GddneError(model, cause, "Use the capture's cut-outs as the source.")
 
     def identity(self) -> dict[str, Any]:
-        card = self.card
         return {
             "class": self.name,
-            "weights": card.weights,
-            "precision": card.precision,
+            "file": file_digests([self.path])[0],
+            "precision": self.card.precision,
             "provider": self.provider,
         }
 

@@ -16,7 +16,9 @@ from pycocotools.cocoeval import COCOeval
 from toys import flat_cutouts, run
 
 from gddne.runtime.cli import main
-from gddne.runtime.labels.masks import bridged, compressed, outlines, run_lengths
+from gddne.runtime.labels.masks import Polygons, RunLengths
+from gddne.runtime.labels.outlines import bridged, outlines
+from gddne.runtime.labels.rle import compressed, run_lengths
 from gddne.runtime.scenes.sequence import Scenes
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import make_style
@@ -48,6 +50,8 @@ def test_polygons_and_run_lengths_are_exact(mask, margins):
     assert np.array_equal(filled([bridged(polygons)], *full.shape), full)
     counts = compressed(run_lengths(mask, (left, top), full.shape[::-1]))
     assert counts.encode() == coco_mask.encode(np.asfortranarray(full))["counts"]
+    for stored in (Polygons([bridged(polygons)]), RunLengths(counts, full.shape[::-1], "")):
+        assert np.array_equal(stored.bitmap().full(full.shape[::-1]), full)
 
 
 @settings(max_examples=12)

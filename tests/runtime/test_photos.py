@@ -1,23 +1,22 @@
+"""Each photo gets its own labels, whole, or the folder is refused."""
+
 import contextlib
 import json
 import random
-from dataclasses import replace
+import shutil
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from toys import photos
+from toys import boxes_in, photos, write_files
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import image_size_wh, read_image
-from gddne.runtime.photos.find import Photo, find_photos
-from gddne.runtime.photos.marks import Mark
+from gddne.runtime.images import image_size_wh, read_image, write_image
+from gddne.runtime.photos.find import find_photos, with_classes
+from gddne.runtime.photos.photo import Photo
 from gddne.runtime.scenes import backgrounds
-from gddne.runtime.scenes.photos import Photos
-from gddne.runtime.scenes.settings import SceneSettings
-from gddne.runtime.scenes.style import Style
 
 COCO = {
     "categories": [{"id": 3, "name": "no"}],
@@ -28,6 +27,7 @@ COCO = {
 }
 VOC = """<annotation><size><width>200</width><height>150</height></size><object><name>no</name>
 <bndbox><xmin>51</xmin><ymin>76</ymin><xmax>150</xmax><ymax>150</ymax></bndbox></object></annotation>"""
+NO = ("no", 50, 75, 150, 150)
 LABELLED = [
     {"annotations/train.json": json.dumps(COCO)},
     {"labels.json": json.dumps(COCO).replace("200", '"200"').replace("50, 75", '"50", "75"')},
@@ -42,27 +42,144 @@ LABELLED = [
 @pytest.mark.parametrize("given_folder", [".", "images", "images/train"])
 def test_labels_are_found_wherever_a_dataset_keeps_them(tmp_path, files, given_folder):
     photos(tmp_path / "images/train", 1)
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
-        (tmp_path / name).write_bytes(text.encode())
-    (photo,) = find_photos(tmp_path / given_folder)
-    assert photo.marks == (Mark("no", (0.25, 0.5, 0.75, 1.0)),)
+    write_files(tmp_path, files)
+    assert boxes_in(tmp_path / given_folder) == {"room0.jpg": [NO]}
 
 
-def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(tmp_path):
-    for split in ("train", "val"):
-        photos(tmp_path / "images" / split, 1)
-    (tmp_path / "labels/val").mkdir(parents=True)
-    (tmp_path / "labels/val/room0.TXT").write_text("0 .5 .5 .5 .5")
-    (tmp_path / "annotations").mkdir()
-    (tmp_path / "annotations/instances_val.json").write_text(
-        json.dumps(COCO).replace("images\\\\train\\\\", "")
-    )
-    assert [photo.marks for photo in find_photos(tmp_path / "images/train", ["no"])] == [None]
-    (tmp_path / "images/val/room0.jpg").rename(tmp_path / "images/val/room1.jpg")
-    assert [photo.marks for photo in find_photos(tmp_path, ["no"])] == [None, None]
-    (tmp_path / "labels/val/room0.TXT").rename(tmp_path / "labels/val/room1.TXT")
-    assert [bool(photo.marks) for photo in find_photos(tmp_path, ["no"])] == [False, True]
+def coco_naming(*names):
+    images = [COCO["images"][0] | {"id": n, "file_name": name} for n, name in enumerate(names, 1)]
+    return COCO | {"images": images}
+
+
+def labelled_among(top, layout, given="."):
+    """Lay out distinct photos and label files, and return the paths of those that get a label."""
+    pictures = [name for name, content in layout.items() if content is None]
+    for index, name in enumerate(pictures):
+        photos(top / "made", 1, first=index)
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / f"made/room{index}.jpg").rename(top / name)
+    write_files(top, {name: content for name, content in layout.items() if content is not None})
+    found = find_photos(top / given, ["no"])
+    return [photo.path.relative_to(top).as_posix() for photo in found if photo.labels]
+
+
+ROW, BARE = "0 .5 .75 .5 .5", coco_naming("a.jpg")
+
+
+@pytest.mark.parametrize(
+    ("layout", "given_folder", "labelled"),
+    [
+        ({"x/a.jpg": None, "y/a.jpg": None, "x/all.json": BARE}, ".", ["x/a.jpg"]),
+        ({"x/a.jpg": None, "y/a.jpg": None, "all.json": coco_naming("y/a.jpg")}, ".", ["y/a.jpg"]),
+        ({"x/a.jpg": None, "y/a.jpg": None, "all.json": coco_naming("y/a.jpg")}, "x", []),
+        ({"x/a.jpg": None, "y/b.jpg": None, "all.json": coco_naming("y/a.jpg")}, "x", []),
+        ({"x/a.jpg": None, "y/a.jpg": None, "instances_y.json": BARE}, ".", ["y/a.jpg"]),
+        ({"x/a.jpg": None, "a.jpg": None, "all.json": BARE}, "x", []),
+        ({"x/a.jpg": None, "all.json": BARE}, "x", ["x/a.jpg"]),
+        ({"x/a.jpg": None, "all.json": coco_naming("x/a.jpg")}, "x", ["x/a.jpg"]),
+        ({"x/a.jpg": None, "annotations/all.json": BARE}, "x", ["x/a.jpg"]),
+        ({"x/a.jpg": None, "a.xml": VOC}, "x", ["x/a.jpg"]),
+        ({"x/a.jpg": None, "labels/a.txt": ROW}, "x", ["x/a.jpg"]),
+        ({"x/a.jpg": None, "a.txt": "a shopping list", "b.json": "{"}, "x", []),
+        ({"x/a.jpg": None, "images/a.jpg": None, "labels/a.txt": ROW}, "x", []),
+        ({"images/a.jpg": None, "all.json": coco_naming("/up/7/a.jpg")}, ".", ["images/a.jpg"]),
+        (
+            {"x/b.jpg": None, "y/a.jpg": None, "x/all.json": coco_naming("b.jpg", "a.jpg")},
+            ".",
+            ["x/b.jpg"],
+        ),
+        (
+            {"x/b.jpg": None, "y/a.jpg": None, "x/a.txt": ROW, "x/b.txt": ROW},
+            ".",
+            ["x/b.jpg"],
+        ),
+        (
+            {"images/train/a.jpg": None, "images/val/a.jpg": None, "labels/val/a.TXT": ROW},
+            ".",
+            ["images/val/a.jpg"],
+        ),
+        ({"images/train/a.jpg": None, "annotations/instances_val.json": BARE}, "images/train", []),
+    ],
+)
+def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(
+    tmp_path, layout, given_folder, labelled
+):
+    assert labelled_among(tmp_path, layout, given_folder) == labelled
+
+
+@pytest.mark.parametrize(
+    ("layout", "cause"),
+    [
+        ({"x/a.jpg": None, "y/a.jpg": None, "all.json": BARE}, "could be"),
+        ({"a.jpg": None, "a.jpeg": None, "a.txt": ROW}, "could be"),
+        ({"day2/a.jpg": None, "all.json": coco_naming("day1/a.jpg")}, "may or may not"),
+        ({"images/day2/a.jpg": None, "labels/day1/a.txt": ROW}, "may or may not"),
+        ({"images/train/a.jpg": None, "labels/val/a.txt": ROW}, "of no photo"),
+        ({"renamed.jpg": None, "all.json": BARE}, "of no photo"),
+        ({"a.jpg": None, "all.json": BARE, "a.txt": "0 .2 .2 .1 .1"}, "differently"),
+        ({"a.jpg": None, "all.json": BARE, "a.txt": ""}, "differently"),
+        ({"a.jpg": None, "all.json": BARE | {"annotations": []}, "a.txt": ROW}, "differently"),
+        ({"a.jpg": None, "a.xml": VOC.replace("51", "61"), "a.txt": ROW}, "differently"),
+        ({"a.jpg": None, "a.txt": "0 100 112 100 75"}, "does not lie on"),
+        ({"a.jpg": None, "a.txt": ROW, "classes.txt": "no", "data.yaml": "names: [x]"}, "number"),
+        ({"JPEGImages/a.jpg": None, "SegmentationClass/a.png": None}, "only label"),
+    ],
+)
+def test_labels_that_are_ambiguous_or_disagree_are_refused(tmp_path, layout, cause):
+    with pytest.raises(GddneError, match=cause):
+        labelled_among(tmp_path, layout)
+
+
+def test_files_that_agree_give_the_richer_labels(tmp_path):
+    outlined = COCO["annotations"][0] | {"segmentation": [[50, 75, 150, 75, 100, 150]]}
+    layout = {"a.jpg": None, "a.xml": VOC, "a.txt": ROW}
+    labelled_among(tmp_path, layout | {"all.json": BARE | {"annotations": [outlined]}})
+    ((label,),) = (photo.labels for photo in find_photos(tmp_path, ["no"]))
+    assert label.mask.polygons[0].tolist() == [[50, 75], [150, 75], [100, 150]]
+
+
+def test_copies_of_a_photo_share_their_labels_or_are_refused(tmp_path):
+    shutil.copy(photos(tmp_path, 1) / "room0.jpg", tmp_path / "twin.jpg")
+    write_files(tmp_path, {"twin.txt": ROW, "classes.txt": "no"})
+    assert boxes_in(tmp_path) == {"twin.jpg": [NO]}
+    write_files(tmp_path, {"room0.txt": ""})
+    with pytest.raises(GddneError, match="differently"):
+        find_photos(tmp_path)
+
+
+def test_distinct_bitmaps_are_not_taken_for_copies(tmp_path):
+    for index in range(3):
+        pixels = np.zeros((300, 400, 3), np.uint8)
+        pixels[60:70, :50] = 60 * index
+        Image.fromarray(pixels).save(tmp_path / f"{index}.bmp")
+    assert len(find_photos(tmp_path)) == 3
+
+
+def test_only_a_set_laid_out_for_ultralytics_has_true_negatives(tmp_path):
+    for index, folder in enumerate(("loose", "set/images/val", "set/images/test")):
+        photos(tmp_path / folder, 2, first=2 * index)
+    files = {"loose/room0.txt": ROW, "set/labels/val/room2.txt": ROW, "classes.txt": "no"}
+    write_files(tmp_path, files)
+    assert boxes_in(tmp_path / "loose") == {"room0.jpg": [NO], "room1.jpg": None}
+    assert list(boxes_in(tmp_path / "set").values()) == [None, None, [NO], []]
+
+
+def test_classes_match_in_any_spelling(tmp_path):
+    write_files(photos(tmp_path, 1), {"room0.txt": f"{ROW}\n1 .2 .2 .1 .1\n2 .2 .2 .1 .1"})
+    found = find_photos(tmp_path, ["Soup Can", "person", "Mug"])
+    (photo,) = with_classes(found, ["mug", "soup-can"], tmp_path)
+    assert [photo.name_of(label) for label in photo.labels] == ["soup-can", "mug"]
+    with pytest.raises(GddneError, match="could be"):
+        with_classes(found, ["mug", "MUG"], tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("mask", "cause"), [(np.zeros((150, 200)), "no place"), (np.ones((200, 150)), "upright")]
+)
+def test_a_stand_mask_that_cannot_be_meant_is_refused(tmp_path, mask, cause):
+    write_image(photos(tmp_path, 1) / "room0.mask.png", mask.astype(np.uint8))
+    with pytest.raises(GddneError, match=f"room0.mask.png: .*{cause}"):
+        find_photos(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -70,11 +187,8 @@ def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(tmp_path):
     [
         ("labels.json", json.dumps(COCO)[:90], "not valid JSON"),
         ("labels.json", json.dumps(COCO).replace('"bbox"', '"box"'), "'bbox' is missing"),
-        (
-            "room0.json",
-            '{"imagePath": "room0.jpg", "shapes": [{"label": "no", "shape_type": "rectangle"}]}',
-            "format",
-        ),
+        ("room0.json", '{"shapes": [{"label": "no", "shape_type": "rectangle"}]}', "missing"),
+        ("room0.txt", "Car 0.00 0 -1.58 587.01 173.33 614.12 200.12", "line 1"),
         (
             "export.json",
             '[{"image": "3f-room0.jpg", "annotations": [{"result": [{"from_name": "label"}]}]}]',
@@ -92,7 +206,7 @@ def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(tmp_path):
 def test_labels_that_cannot_be_read_are_never_ignored(tmp_path, name, text, cause):
     photos(tmp_path, 1)
     (tmp_path / "room0.jpg.json").write_text('{"title": "room0.jpg"}')  # an album's sidecar
-    assert find_photos(tmp_path)[0].marks is None
+    assert find_photos(tmp_path)[0].stated is None
     (tmp_path / name).write_text(text)
     with pytest.raises(GddneError, match=f"{name}: .*{cause}"):
         find_photos(tmp_path)
@@ -117,8 +231,9 @@ def test_mangled_labels_are_read_or_refused(tmp_path_factory, place, value, row)
         (folder / "labels.json").write_text(json.dumps(coco))
         (folder / "room1.txt").write_text(yolo)
         with contextlib.suppress(GddneError):
-            marks = [mark for photo in find_photos(folder, ["no"]) for mark in photo.marks or ()]
-            assert all(0 <= edge <= 1 for mark in marks for edge in mark.xyxy)
+            for photo in find_photos(folder, ["no"]):
+                for label in photo.labels_at((200, 150)):
+                    assert 0 < label.region().area <= 4 * 200 * 150
 
 
 def test_yolo_numbers_follow_the_exports_own_list(tmp_path):
@@ -127,7 +242,8 @@ def test_yolo_numbers_follow_the_exports_own_list(tmp_path):
     (tmp_path / "valid/labels/room0.txt").write_text("0 .5 .5 .5 .5")
     (tmp_path / "shop.yml").write_text("nc: 2\nnames: [hand, mug]")
     for folder in (".", "valid", "valid/images"):
-        assert find_photos(tmp_path / folder, ["mug"])[0].marks[0].name == "hand"
+        (photo,) = find_photos(tmp_path / folder, ["mug"])
+        assert photo.name_of(photo.labels[0]) == "hand"
 
 
 def test_cocos_own_layout_with_its_other_files(tmp_path):
@@ -137,10 +253,10 @@ def test_cocos_own_layout_with_its_other_files(tmp_path):
     captions = json.dumps({"images": COCO["images"], "annotations": [{"caption": "a room"}]})
     for name, text in {"instances": instances, "captions": captions}.items():
         (tmp_path / f"annotations/{name}_val2017.json").write_text(text)
-    assert len(find_photos(tmp_path / "val2017")[0].marks) == 1
+    assert boxes_in(tmp_path / "val2017") == {"room0.jpg": [NO]}
     other = tmp_path / "val2017/more.json"
     other.write_text(instances.replace('"no"', '"yes"'))
-    assert [mark.name for mark in find_photos(tmp_path / "val2017")[0].marks] == ["no", "yes"]
+    assert sorted(boxes_in(tmp_path / "val2017")["room0.jpg"]) == [NO, ("yes", *NO[1:])]
     other.write_text(instances.replace("[50,", "[60,"))
     with pytest.raises(GddneError, match="differently"):
         find_photos(tmp_path / "val2017")
@@ -152,15 +268,6 @@ def test_a_turned_photos_size_is_that_of_its_pixels(tmp_path, suffix):
     exif[274] = 6
     Image.new("RGB", (64, 48)).save(path := tmp_path / f"turned.{suffix}", exif=exif)
     assert image_size_wh(path) == read_image(path).shape[1::-1] == (48, 64)
-
-
-def test_training_photos_are_no_backgrounds_for_validation(tmp_path):
-    for path in photos(tmp_path / "real", 6).iterdir():
-        path.with_suffix(".txt").write_text("0 .5 .5 .5 .5")
-    settings = SceneSettings(backgrounds=photos(tmp_path, 9), real_train=tmp_path / "real", val=0.5)
-    names = {photo.path.name for photo in Photos(["no"], settings, Style()).decks["val"].photos}
-    assert set() < names < {"room6.jpg", "room7.jpg", "room8.jpg"}
-    assert Photos(["no"], replace(settings, backgrounds=tmp_path / "real"), Style()).val == 0
 
 
 def test_a_long_chunk_of_large_scenes_decodes_each_photo_about_once(tmp_path, monkeypatch):

@@ -1,0 +1,155 @@
+"""Reading the label files around some photos, and giving each photo what is said of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import name_key, read_start
+from gddne.runtime.images import IMAGE_SUFFIXES
+from gddne.runtime.labels import coco, labelme, paper, voc, yolo
+from gddne.runtime.labels.label import ImageLabels
+from gddne.runtime.photos.agreement import Account
+from gddne.runtime.photos.class_lists import class_list_for
+from gddne.runtime.photos.owners import Owners
+from gddne.runtime.photos.surroundings import Surroundings
+
+# How Label Studio, VIA, Create ML, CVAT, TensorFlow's CSV and Keras's text spell a label.
+OTHER_FORMATS = re.compile(
+    r'"(from_name|rectanglelabels|polygonlabels|shape_attributes|bbox|box2d|segments_info)"\s*:'
+    r'|"label".{0,99}"coordinates"|<(box|polygon|mask|ellipse) label=|\bx_?min\W+y_?min\b'
+    r"|\bbbox_x\b|\bregion_shape_attributes\b|\.\w+[ ,](\d+,){4}\w",
+    re.DOTALL | re.IGNORECASE,
+)
+FILE_NAME = re.compile(
+    rf"""(?<![^"'/\\<>=,;\t\n])[^"'/\\<>=,;\t\n]+?({"|".join(map(re.escape, IMAGE_SUFFIXES))})""",
+    re.IGNORECASE,
+)
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]+-")  # which Label Studio puts before a name
+REMEDY = "Export them as COCO, YOLO, Pascal VOC or labelme, in its place."
+
+
+class LabelFiles:
+    def __init__(self, around: Surroundings, default_names: Sequence[str] | None) -> None:
+        """YOLO's numbers mean `default_names` if no list lies with them."""
+        self.accounts: dict[Path, list[Account]] = defaultdict(list)
+        self.numberings: dict[str, None] = {}  # what was taken for YOLO's class 0, in words
+        self._around, self._default_names = around, default_names
+        self._photos, self._inside = set(around.photos), set(around.inside)
+        self._doubts: dict[Path, Path] = {}
+        self._unused: list[Path] = []
+        self._stray: list[Path] = []  # in a format that is read, but of no photo here
+        outside = _that_matter(around.outside, around.photos)
+        if not (around.inside or outside):
+            return
+        self._owners = Owners(around.photos + (around.neighbours() if outside else []))
+        for files in (*_alike(around.inside), *outside):
+            if (suffix := files[0].suffix.lower()) == ".txt":
+                self._read_yolo(files)
+            else:
+                self._read_others(files, suffix)
+        self._refuse_what_would_be_lost()
+
+    def _add(self, account: Account, owner: tuple[Path, bool] | None) -> None:
+        if owner and owner[0] in self._photos:
+            if owner[1]:
+                self.accounts[owner[0]].append(account)
+            else:
+                self._doubts.setdefault(owner[0], account.file)
+
+    def _read_yolo(self, files: list[Path]) -> None:
+        owners = dict(zip(files, self._owners.of_files(files)))
+        own = [file for file, owner in owners.items() if owner and owner[0] in self._photos]
+        for file in (file for file, owner in owners.items() if not owner):
+            (self._stray if yolo.SIGNS.search(read_start(file)) else self._unused).append(file)
+        if not own:
+            return
+        listed = class_list_for(own[0].parent, self._around.highest)
+        names = listed.names if listed else tuple(self._default_names or ())
+        for file, stated in zip(own, yolo.read_yolo(own, names, listed and listed.task)):
+            self._add(Account(file, stated, True), owners[file])
+        if names:
+            source = listed.file if listed else "the dataset"
+            self.numberings[f"YOLO's class 0 is {names[0]}, as in {source}"] = None
+
+    def _read_others(self, files: list[Path], suffix: str) -> None:
+        single = []
+        for file in files:
+            start = read_start(file)
+            if (voc if suffix == ".xml" else labelme).SIGNS.search(start):
+                single.append(file)
+            elif suffix == ".json" and start.lstrip()[:1] == "{" and coco.SIGNS.search(start):
+                self._add_list(file, coco.read_coco(file), lists_classes=True)
+            elif suffix in (".csv", ".tsv") and paper.SIGNS.search(start):
+                self._add_list(file, paper.read_paper(file), lists_classes=False)
+            else:
+                self._unused.append(file)
+        for file, owner in zip(single, self._owners.of_files(single) if single else ()):
+            if not owner:
+                self._stray.append(file)
+            elif owner[0] in self._photos:
+                stated = voc.read_voc(file) if suffix == ".xml" else labelme.read_labelme(file)
+                self._add(Account(file, stated, False), owner)
+
+    def _add_list(self, file: Path, images: list[ImageLabels], lists_classes: bool) -> None:
+        owners = self._owners.of_entries(file, [image.file_name for image in images])
+        for image, owner in zip(images, owners):
+            self._add(Account(file, image, lists_classes), owner)
+        if not any(owners):
+            (self._stray if images else self._unused).append(file)
+
+    def _refuse_what_would_be_lost(self) -> None:
+        """Ignoring a label would teach its object as background."""
+        for photo, file in self._doubts.items():
+            if photo not in self.accounts:
+                cause = f"it labels a {photo.name}, which may or may not be {photo}"
+                remedy = "If it is, put the labels in that photo's folder. If not, move them away."
+                raise GddneError(file, cause, remedy)
+        if not self.accounts:
+            for file in (file for file in self._stray if file in self._inside):
+                cause = f"it holds labels, but of no photo in {self._around.folder}"
+                raise GddneError(file, cause, "Give the photos the names that it uses, or move it.")
+        bare = [photo for photo in self._around.photos if photo not in self.accounts]
+        stems = {name_key(photo.stem) for photo in bare} if self._unused else set()
+        for file in self._unused if bare else ():
+            if OTHER_FORMATS.search(read_start(file)) and (
+                {name_key(file.stem), name_key(Path(file.stem).stem)} & stems
+                or _names_any(file, bare)
+            ):
+                raise GddneError(
+                    file, "it holds labels in a format that gddne does not read", REMEDY
+                )
+
+
+def _alike(files: list[Path]) -> list[list[Path]]:
+    """Grouped by their folder and suffix."""
+    groups = defaultdict(list)
+    for file in files:
+        groups[str(file)[: -len(file.name)], file.suffix.lower()].append(file)
+    return list(groups.values())
+
+
+def _that_matter(outside: list[Path], photos: list[Path]) -> list[list[Path]]:
+    """Those files outside the photos' folder that look like their labels. Most will not."""
+    stems, groups = {name_key(photo.stem) for photo in photos} if outside else set(), []
+    for files in _alike(outside):
+        starts = (read_start(file) for file in files if name_key(file.stem) in stems)
+        single = yolo.SIGNS, voc.SIGNS, labelme.SIGNS, OTHER_FORMATS
+        if any(not start.strip() or any(s.search(start) for s in single) for start in starts):
+            groups.append(files)
+            continue
+        for file in files:
+            start, lists = read_start(file), (coco.SIGNS, paper.SIGNS, OTHER_FORMATS)
+            if any(signs.search(start) for signs in lists) and _names_any(file, photos):
+                groups.append([file])
+    return groups
+
+
+def _names_any(file: Path, photos: Iterable[Path]) -> bool:
+    """Whether the text has one of the photos' names, as it is or escaped as in JSON."""
+    text = read_start(file, whole=True)
+    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
+    wanted = {name_key(photo.name) for photo in photos}
+    names = (name_key(match[0].strip()) for match in FILE_NAME.finditer(text))
+    return any(name in wanted or UPLOAD_PREFIX.sub("", name) in wanted for name in names)

@@ -1,0 +1,135 @@
+"""Whether two photos show the same thing: a copy, a crop, or a nearby frame of one video."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from gddne.runtime.images import read_image
+from gddne.runtime.photos.photo import Photo
+
+SIDE = 288  # every photo is stretched to a square, as some labelling tools stretch them
+SMALL, MARGIN = 72, 8  # the square in which detail is compared, and the shift that is searched
+FLAT = 1.5  # grey levels of deviation, under which there is only compression noise
+# Of 11,000 pairs of unrelated rooms, none had over 8 corners in one geometry. Frames of a
+# hand-held video, a second apart, had 23 and more.
+LEAST_CORNERS = 15
+SAME_DETAIL, SAME_LAYOUT, SAME_OBJECT = 0.8, 0.6, 0.7  # correlations
+LEAST_OVERLAP = 0.3
+
+
+def turned(image: np.ndarray, orientation: int) -> np.ndarray:
+    """0 to 3 are quarter turns, and 4 to 7 the same of the mirror image."""
+    return np.ascontiguousarray(np.rot90(image[:, ::-1] if orientation > 3 else image, orientation))
+
+
+class Thumbnail:
+    """A photo in grey, without any plain border that an export has padded it with."""
+
+    def __init__(self, photo: Photo, orientation: int = 0) -> None:
+        image = read_image(photo.path, least_side=SIDE * 3 // 4)
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        rows, columns = (_varied(grey, axis) for axis in (1, 0))
+        self.colour = np.array(cv2.mean(image[rows, columns])[:3])
+        square = cv2.resize(grey[rows, columns], (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+        self.grey = turned(square, orientation)
+        self._photo, self._orientation, self._size_wh = photo, orientation, grey.shape[::-1]
+        self._kept = np.array([(columns.start, rows.start), (columns.stop, rows.stop)])
+
+    @cached_property
+    def detail(self) -> np.ndarray:
+        """Without the broad shading, in which unrelated rooms agree."""
+        small = cv2.resize(self.grey, (SMALL, SMALL), interpolation=cv2.INTER_AREA).astype("f4")
+        return cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 5)
+
+    @cached_property
+    def corners(self) -> tuple[np.ndarray, np.ndarray | None]:
+        orb = cv2.ORB_create(400, nlevels=4, edgeThreshold=19, patchSize=19, fastThreshold=10)
+        points, descriptors = orb.detectAndCompute(self.grey, None)
+        return cv2.KeyPoint_convert(points), descriptors
+
+    @cached_property
+    def boxes(self) -> list[np.ndarray]:
+        """Of the labelled objects, each as its first and its last corner."""
+        found = []
+        for label in self._photo.labels_at(self._size_wh):
+            xy = (np.reshape(label.xyxy, (2, 2)) - self._kept[0]) / np.ptp(self._kept, axis=0)
+            xy[:, 0] = 1 - xy[:, 0] if self._orientation > 3 else xy[:, 0]
+            for _ in range(self._orientation % 4):
+                xy = np.column_stack([xy[:, 1], 1 - xy[:, 0]])
+            found.append(np.sort(xy, 0) * SIDE)
+        return found
+
+
+def _varied(grey: np.ndarray, axis: int) -> slice:
+    lines = np.flatnonzero(grey.max(axis) - grey.min(axis) > 12)
+    plain = len(lines) < grey.shape[1 - axis] / 3
+    return slice(0, grey.shape[1 - axis]) if plain else slice(lines[0], lines[-1] + 1)
+
+
+def alike(one: Thumbnail, other: Thumbnail) -> bool:
+    """The same view and, if there are labels, one of the same objects in the same place.
+
+    So a fixed camera's photos differ when their objects do, and its empty scene differs from all.
+    """
+    if max(one.detail.std(), other.detail.std()) < FLAT / 3:
+        return bool(abs(one.colour - other.colour).max() < 2 * FLAT)
+    if (warp := _by_detail(one, other)) is None and (warp := _by_corners(one, other)) is None:
+        return False
+    if not (one.boxes or other.boxes):
+        return True
+    return _shares_object(one, other, warp) or _shares_object(
+        other, one, cv2.invertAffineTransform(warp)
+    )
+
+
+def _best_match(image: np.ndarray, patch: np.ndarray) -> tuple[float, tuple[int, int]]:
+    _, best, _, place = cv2.minMaxLoc(cv2.matchTemplate(image, patch, cv2.TM_CCOEFF_NORMED))
+    return best, place
+
+
+def _by_detail(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
+    """The shift from the other's pixels to the one's, if that is all that differs."""
+    middle = other.detail[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    if middle.std() < FLAT / 3:
+        return None
+    best, place = _best_match(one.detail, middle)
+    shift = np.subtract(place, MARGIN) * SIDE / SMALL
+    return np.column_stack([np.eye(2), shift]) if best > SAME_DETAIL else None
+
+
+def _by_corners(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
+    """The warp from the other's pixels to the one's, after the camera has moved."""
+    (ours, described), (theirs, wanted) = one.corners, other.corners
+    if min(len(ours), len(theirs)) < LEAST_CORNERS:
+        return None
+    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(wanted, described, 2)
+    pairs = {a.trainIdx: a.queryIdx for a, b in nearest if a.distance < 0.8 * b.distance}
+    if len(pairs) < LEAST_CORNERS:
+        return None
+    points = theirs[list(pairs.values())], ours[list(pairs)]
+    warp, fitting = cv2.estimateAffine2D(*points, ransacReprojThreshold=6, maxIters=500)
+    if warp is None or fitting.sum() < LEAST_CORNERS:
+        return None
+    # A watermark, or one printed product in two places, has such corners too.
+    shared = cv2.warpAffine(np.ones_like(other.grey), warp, (SIDE, SIDE)) > 0
+    if shared.mean() < LEAST_OVERLAP:
+        return None
+    moved = cv2.warpAffine(other.grey, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+    values = [cv2.blur(grey, (15, 15))[shared][None] for grey in (one.grey, moved)]
+    return warp if _best_match(*values)[0] > SAME_LAYOUT else None
+
+
+def _shares_object(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> bool:
+    moved = cv2.warpAffine(other.grey, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+    for box in one.boxes:
+        outward = np.array([[-1], [1]])
+        around = box + outward * (3 + 0.05 * np.ptp(box, axis=0))  # to take in its outline
+        patch, nearby = (
+            image[top:bottom, left:right]
+            for image, corners in ((one.grey, around), (moved, around + outward * SIDE / 12))
+            for left, top, right, bottom in [corners.clip(0, SIDE).astype(int).ravel()]
+        )
+        if patch.size and (patch.std() < FLAT or _best_match(nearby, patch)[0] > SAME_OBJECT):
+            return True
+    return False

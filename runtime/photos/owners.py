@@ -1,0 +1,136 @@
+"""Which photo a label file means, where several folders may hold one of that name."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from gddne.runtime.errors import GddneError
+from gddne.runtime.files import name_key
+
+IMAGE_FOLDERS = frozenset({"images", "jpegimages", "img", "imgs"})
+LABEL_FOLDERS = frozenset({"labels", "annotations", "ann", "labelme"})
+# Such a name says what kind of file a folder holds, and not which pictures.
+GENERIC = IMAGE_FOLDERS | LABEL_FOLDERS | {"photos", "data", "default", "", ".", ".."}
+SPLITS = frozenset({"train", "val", "test"})
+SPLIT = re.compile(r"(?<![a-z])(train|val|test)(id|ing|idation)?\d*(?![a-z])")
+
+
+def split_in(name: str) -> str | None:
+    found = {match[1] for match in SPLIT.finditer(name.lower())}
+    return found.pop() if len(found) == 1 else None
+
+
+def _tags(folder: str) -> tuple[str, ...]:
+    """The names in a path that tell one folder of a set from another."""
+    names = (name for name in name_key(folder).split("/") if name not in GENERIC)
+    return tuple(match[1] if (match := SPLIT.fullmatch(name)) else name for name in names)
+
+
+def _mentions(name: str) -> set[str]:
+    """The tags that a name such as instances_day_2 may refer to."""
+    words = re.split(r"([_. -]+)", name_key(name))
+    runs = (
+        "".join(words[a : b + 1]) for a in range(0, len(words), 2) for b in range(a, len(words), 2)
+    )
+    return {tag for run in runs for tag in _tags(run)}
+
+
+class Fit(NamedTuple):
+    """How well a folder of photos fits what a label file says. The largest wins."""
+
+    exact: bool  # the path that the file gives leads there
+    twin: bool  # it does, but for names such as images and labels
+    shared: int  # tags that both have
+    plausible: bool  # False if the file names a folder that is missing, and this is another
+
+
+class Owners:
+    """An index of photos by name."""
+
+    def __init__(self, photos: Iterable[Path]) -> None:
+        self._by_name: dict[str, list[tuple[str, Path]]] = defaultdict(list)
+        self._by_stem: dict[str, list[tuple[str, Path]]] = defaultdict(list)
+        self._folders: set[str] = set()
+        for photo in photos:
+            folder, _, name = photo.as_posix().rpartition("/")
+            self._folders.add(folder)
+            self._by_name[key := name_key(name)].append((folder, photo))
+            self._by_stem[key.rpartition(".")[0]].append((folder, photo))
+        self._fit, self._scope = cache(self._work_out_fit), cache(self._work_out_scope)
+
+    def of_entries(self, file: Path, names: Sequence[str]) -> list[tuple[Path, bool] | None]:
+        """For a file that lists many photos: each one, and whether it is surely the one meant."""
+        folder, found = file.parent.as_posix(), []
+        for stated in names:
+            said, _, name = stated.replace("\\", "/").rpartition("/")
+            namesakes = self._by_name.get(name_key(name), [])
+            found.append(self._best(file, stated, (folder, file.stem, said), namesakes))
+        # If some of its photos lie where it says, one that lies elsewhere may be a namesake.
+        placed = any(best[1].twin for best in found if best)
+        return [
+            best and (best[0], best[1].plausible and (best[1].twin or not placed)) for best in found
+        ]
+
+    def of_files(self, files: Sequence[Path]) -> list[tuple[Path, bool] | None]:
+        """For one folder's files that are each named after a photo."""
+        said = files[0].parent.as_posix(), "", ""
+        found = [
+            self._best(file, file.stem, said, self._by_stem.get(name_key(file.stem), []))
+            for file in files
+        ]
+        # If some lie with their photos, the rest are of photos that were deleted.
+        placed = any(best[1].twin for best in found if best)
+        return [
+            (best[0], best[1].plausible) if best and (best[1].twin or not placed) else None
+            for best in found
+        ]
+
+    def _best(
+        self, file: Path, name: str, said: tuple[str, str, str], namesakes: list[tuple[str, Path]]
+    ) -> tuple[Path, Fit] | None:
+        fits = [(photo, fit) for folder, photo in namesakes if (fit := self._fit(*said, folder))]
+        if len(fits) > 1:
+            fits.sort(key=lambda each: each[1], reverse=True)
+            if fits[0][1] == fits[1][1] and fits[0][1].plausible:
+                cause = f"its {name} could be {fits[0][0]} or {fits[1][0]}"
+                remedy = "Put the labels in their photos' folder, with no namesake beside them."
+                raise GddneError(file, cause, remedy)
+        return fits[0] if fits else None
+
+    def _work_out_scope(self, folder: str) -> tuple[str, frozenset[str]]:
+        """The nearest folder from here up that has photos at any depth, and their folders' tags."""
+        while not (below := [f for f in self._folders if f"{f}/".startswith(f"{folder}/")]):
+            if not folder:
+                break
+            folder = folder.rpartition("/")[0]
+        return folder, frozenset(tag for each in below for tag in _tags(each[len(folder) :]))
+
+    def _work_out_fit(self, folder: str, stem: str, said: str, photos: str) -> Fit | None:
+        """A label file in `folder` says that a photo is in `said`. None if `photos` is not it."""
+        if Path(os.path.normpath(Path(folder, said))) == Path(photos):
+            return Fit(True, True, 0, True)
+        scope, known = self._scope(folder)
+        if not f"{photos}/".startswith(f"{scope}/"):
+            return None
+        own, way = _tags(photos[len(scope) :]), folder[len(scope) :]
+        # Under labels/ the folders are named as the photos' are. Other names may only hint at one.
+        parts = name_key(way).split("/")
+        mirrored = next((parts[n:] for n, part in enumerate(parts) if part in LABEL_FOLDERS), [])
+        stated = _tags("/".join([*mirrored, said]))
+        named = set(stated) & (known | SPLITS)
+        if not named:
+            named = {tag for name in (*parts, stem) for tag in _mentions(name)} & (known | SPLITS)
+        splits, folders = named & SPLITS, named - SPLITS
+        if (splits and SPLITS & set(own) and not splits & set(own)) or (
+            folders and not folders & set(own)
+        ):
+            return None
+        shared = len(named & set(own))
+        plausible = not (
+            set(stated[-1:]) - SPLITS - set(own) and set(own[-1:]) - SPLITS - set(stated)
+        )
+        return Fit(False, own == stated and bool(stated or not named), shared, plausible)

@@ -1,0 +1,106 @@
+"""Keeping what validation shows out of training."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gddne.runtime.cache import cached
+from gddne.runtime.console import progress
+from gddne.runtime.files import digest
+from gddne.runtime.parallel import threaded
+from gddne.runtime.photos.lookalikes import Lookalikes
+from gddne.runtime.photos.photo import Photo
+
+LEAST_TRIES = 4  # candidates for each photo, however many photos there are
+COMPARISONS = 1000  # about a second's work, which a small set spends on more candidates
+
+
+def _remembered(work: Callable[[], list[int]], *inputs: Any) -> list[int]:
+    keys = (
+        digest(*(photo.key for photo in each)) if isinstance(each, Sequence) else str(each)
+        for each in inputs
+    )
+    (result,) = cached([digest(*keys)], lambda _: work(), "splits")
+    return result
+
+
+def without_lookalikes(photos: list[Photo], of: list[Photo]) -> list[Photo]:
+    """Those of `photos` that show nothing that one of the others shows."""
+
+    def search() -> list[int]:
+        index, ours = Lookalikes(photos + of), np.arange(len(photos) + len(of)) < len(photos)
+        tries = max(LEAST_TRIES, COMPARISONS // min(len(photos), len(of)))
+        if len(photos) <= len(of):
+
+            def has_one(number: int) -> bool:
+                return bool(list(islice(index.to(number, ~ours, tries), 1)))
+
+            answers = progress(threaded(has_one, range(len(photos))), "likeness", total=len(photos))
+            return [number for number, answer in enumerate(answers) if answer]
+        for number in progress(range(len(photos), len(ours)), "likeness"):
+            for other in index.to(number, ours, tries):
+                ours[other] = False
+        return np.flatnonzero(~ours[: len(photos)]).tolist()
+
+    found = set(_remembered(search, photos, of)) if photos and of else set()
+    return [photo for number, photo in enumerate(photos) if number not in found]
+
+
+def split(
+    photos: list[Photo], share: float, training: list[Photo]
+) -> tuple[list[Photo], list[Photo]]:
+    """Photos for training and for validation. None of the second looks like one of the first.
+
+    Nor does it look like one of `training`. It is empty if that cannot be had.
+    """
+
+    def search() -> list[int]:
+        return _held_out(Lookalikes(photos + training), len(photos), share)
+
+    held = set(_remembered(search, photos, share, training)) if share and photos[1:] else set()
+    train, val = (
+        [p for n, p in enumerate(photos) if (n in held) == side] for side in (False, True)
+    )
+    return train, val
+
+
+def _held_out(index: Lookalikes, count: int, share: float) -> list[int]:
+    """Whole groups of look-alikes among the first `count`, about `share` of them in all."""
+    usable = int(index.readable[:count].sum())
+    wanted = min(max(1, round(share * usable)), usable - 1)
+    most, tries = max(wanted, usable // 2), max(LEAST_TRIES, COMPARISONS // 4 // max(1, wanted))
+    in_training = np.arange(len(index.photos)) >= count
+    seen, held, too_large = ~index.readable, list[int](), list[list[int]]()
+    # In order of content, so that neither the seed nor a few more photos move many across.
+    order = sorted(range(count), key=lambda number: index.photos[number].digest)
+    with progress(None, "validation photos", total=wanted) as bar:
+        for first in (number for number in order if not seen[number]):
+            if len(held) >= wanted:
+                break
+            outside = np.ones(len(seen), bool)
+            outside[held] = False
+            group, whole = _group_of(first, index, outside, in_training, most, tries)
+            seen[group] = True
+            if whole and len(held) + len(group) <= min(1.5 * wanted, usable - 1):
+                held += group
+                bar.update(len(group))
+            else:
+                in_training[group] = True
+                too_large += [group] * whole
+    return held or min(too_large, key=len, default=[])
+
+
+def _group_of(
+    first: int, index: Lookalikes, outside: np.ndarray, barred: np.ndarray, most: int, tries: int
+) -> tuple[list[int], bool]:
+    """A photo, its look-alikes, theirs and so on; and False if that met a barred one or `most`."""
+    group, outside[first] = [first], False
+    for member in group:
+        for other in index.to(member, outside, tries):
+            if barred[other] or len(group) == most:
+                return group, False
+            group.append(other)
+            outside[other] = False
+    return group, True

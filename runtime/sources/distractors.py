@@ -1,0 +1,61 @@
+"""The user's distractors, without any that shows one of the classes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from gddne.runtime.cache import cached
+from gddne.runtime.console import say
+from gddne.runtime.digests import file_digests
+from gddne.runtime.errors import GddneError
+from gddne.runtime.images import premultiply
+from gddne.runtime.photos.lookalikes import picture_hash
+from gddne.runtime.sources.classes import loose_name
+from gddne.runtime.sources.cutouts import find_cutouts, read_cutout
+
+NEAR_BITS = 10  # of 64, in the hash of an object's colours and its outline
+NEAR_COLOUR = 6  # levels by which resizing and compression may move a mean colour
+
+
+def find_distractors(folder: Path, classes: Sequence[str], cutouts: list[Path]) -> list[Path]:
+    """Not those in a folder named as a class, and no copy of the classes' `cutouts`."""
+    names, found = set(map(loose_name, classes)), find_cutouts(folder)
+    own_name = folder.resolve().name
+    kept = [
+        path
+        for path in found
+        if not names & set(map(loose_name, (own_name, *path.relative_to(folder).parts[:-1])))
+    ]
+    if kept and cutouts:
+        hashes, colours = _signatures(cutouts)
+        kept = [
+            path
+            for path, hashed, colour in zip(kept, *_signatures(kept))
+            if not (
+                (np.bitwise_count(hashes ^ hashed) <= NEAR_BITS)
+                & (abs(colours - colour).max(1) <= NEAR_COLOUR)
+            ).any()
+        ]
+    if found and not kept:
+        cause = "its cut-outs are the classes' own, and would be taught as background"
+        raise GddneError(folder, cause, "Give --distractors a folder of other objects.")
+    if len(kept) < len(found):
+        say(f"{folder}: {len(found) - len(kept):,} cut-outs show a class, and are no distractors.")
+    return kept
+
+
+def _signatures(paths: list[Path]) -> tuple[np.ndarray, np.ndarray]:
+    def signature(index: int) -> list[int]:
+        on_black = premultiply(read_cutout(paths[index]))
+        x, y, width, height = cv2.boundingRect((on_black[..., 3] > 127).view(np.uint8))
+        tight = on_black[y : y + height, x : x + width]
+        *colour, cover = cv2.mean(tight)
+        grey = cv2.addWeighted(
+            cv2.cvtColor(tight, cv2.COLOR_RGBA2GRAY), 0.75, tight[..., 3], 0.25, 0
+        )
+        return [int(picture_hash(grey)[0]), *(round(255 * each / cover) for each in colour)]
+
+    facts = cached(file_digests(paths), signature, "cut-outs")
+    return np.array([fact[0] for fact in facts], np.uint64), np.array([fact[1:] for fact in facts])
