@@ -1,5 +1,6 @@
 """Whether two photos show the same thing: a copy, a crop, or a nearby frame of one video."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import cv2
@@ -12,10 +13,12 @@ SIDE = 288  # every photo is stretched to a square, as some labelling tools stre
 SMALL, MARGIN = 72, 8  # the square in which detail is compared, and the shift that is searched
 FLAT = 1.5  # grey levels of deviation, under which there is only compression noise
 # Of 11,000 pairs of unrelated rooms, none had over 8 corners in one geometry. Frames of a
-# hand-held video, a second apart, had 23 and more.
+# hand-held video, a second apart, had 27 and more.
 LEAST_CORNERS = 15
-SAME_DETAIL, SAME_LAYOUT, SAME_OBJECT = 0.8, 0.6, 0.7  # correlations
+# Correlations. Those unrelated rooms reached 0.37 in detail, and the frames fell to 0.65 in layout.
+SAME_DETAIL, SAME_LAYOUT, SAME_OBJECT = 0.75, 0.5, 0.7
 LEAST_OVERLAP = 0.3
+OUTWARD = np.array([[-1], [1]])  # for a box's first and last corner
 
 
 def turned(image: np.ndarray, orientation: int) -> np.ndarray:
@@ -76,11 +79,9 @@ def alike(one: Thumbnail, other: Thumbnail) -> bool:
         return bool(abs(one.colour - other.colour).max() < 2 * FLAT)
     if (warp := _by_detail(one, other)) is None and (warp := _by_corners(one, other)) is None:
         return False
-    if not (one.boxes or other.boxes):
-        return True
-    return _shares_object(one, other, warp) or _shares_object(
-        other, one, cv2.invertAffineTransform(warp)
-    )
+    same = [*_same_objects(one, other, warp)]
+    same += _same_objects(other, one, cv2.invertAffineTransform(warp))
+    return any(same) or not same
 
 
 def _best_match(image: np.ndarray, patch: np.ndarray) -> tuple[float, tuple[int, int]]:
@@ -112,24 +113,31 @@ def _by_corners(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
     if warp is None or fitting.sum() < LEAST_CORNERS:
         return None
     # A watermark, or one printed product in two places, has such corners too.
-    shared = cv2.warpAffine(np.ones_like(other.grey), warp, (SIDE, SIDE)) > 0
+    moved, shared = _aligned(other, warp)
     if shared.mean() < LEAST_OVERLAP:
         return None
-    moved = cv2.warpAffine(other.grey, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
     values = [cv2.blur(grey, (15, 15))[shared][None] for grey in (one.grey, moved)]
     return warp if _best_match(*values)[0] > SAME_LAYOUT else None
 
 
-def _shares_object(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> bool:
-    moved = cv2.warpAffine(other.grey, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+def _same_objects(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> Iterator[bool]:
+    """For each labelled object of the one whose place the other shows, whether it is there too."""
+    if not one.boxes:
+        return
+    moved, shared = _aligned(other, warp)
     for box in one.boxes:
-        outward = np.array([[-1], [1]])
-        around = box + outward * (3 + 0.05 * np.ptp(box, axis=0))  # to take in its outline
-        patch, nearby = (
-            image[top:bottom, left:right]
-            for image, corners in ((one.grey, around), (moved, around + outward * SIDE / 12))
-            for left, top, right, bottom in [corners.clip(0, SIDE).astype(int).ravel()]
-        )
-        if patch.size and (patch.std() < FLAT or _best_match(nearby, patch)[0] > SAME_OBJECT):
-            return True
-    return False
+        around = box + OUTWARD * (3 + 0.05 * np.ptp(box, axis=0))  # to take in its outline
+        patch, nearby = _part(one.grey, around), _part(moved, around + OUTWARD * SIDE / 12)
+        if patch.size and _part(shared, around).mean() > 0.9:
+            yield patch.std() < FLAT or _best_match(nearby, patch)[0] > SAME_OBJECT
+
+
+def _aligned(thumbnail: Thumbnail, warp: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Its warped pixels, and where it has any."""
+    moved = cv2.warpAffine(thumbnail.grey, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+    return moved, cv2.warpAffine(np.ones_like(moved), warp, (SIDE, SIDE)) > 0
+
+
+def _part(image: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = corners.clip(0, SIDE).astype(int).ravel()
+    return image[top:bottom, left:right]

@@ -48,8 +48,12 @@ class Lookalikes:
         self.photos, self._thumbnail = photos, lru_cache(512)(self._read)
         facts = cached([photo.digest for photo in photos], self._signature, "likeness")
         self.readable = np.array([fact is not None for fact in facts])
-        self._hashes = np.array([fact[:5] if fact else [0] * 5 for fact in facts], np.uint64)
-        self._colours = np.array([fact[5:] if fact else [0] * 3 for fact in facts], np.int16)
+        self._hashes = np.array(
+            [fact[:5] if fact else [0] * 5 for fact in facts], np.uint64
+        ).T.copy()
+        self._colours = np.array(
+            [fact[5:] if fact else [0] * 3 for fact in facts], np.int16
+        ).T.copy()
 
     def _read(self, index: int, orientation: int) -> Thumbnail:
         return Thumbnail(self.photos[index], orientation)
@@ -69,31 +73,38 @@ class Lookalikes:
         """
         if not self.readable[index]:
             return
-        orientations, crops = zip(*_crops(self._thumbnail(index, 0).grey))
-        hashes = np.array([picture_hash(crop) for crop in crops])
-        coarse = np.bitwise_count(hashes[:, :1] ^ self._hashes[:, 0])
-        near = coarse.min(0) <= NEAR_BITS
-        same_colour = abs(self._colours - self._colours[index]).max(1) <= NEAR_COLOUR
-        untried = (near | same_colour) & among & self.readable
+        untried, beside, misses = among & self.readable, [index - 1, index + 1], 0
         untried[index] = False
-        found = np.flatnonzero(untried)
-        best = coarse[:, found].argmin(0)
-        fine = np.bitwise_count(hashes[best, 1:] ^ self._hashes[found, 1:]).sum(1)
-        order = np.argsort(fine + 4 * coarse[best, found].astype(int), kind="stable")
-        ranked, misses = iter(zip(found[order].tolist(), best[order].tolist())), 0
+        ranked, orientations = self._ranked(index, np.flatnonzero(untried))
+        candidates = iter(ranked)
         # A video's frames lie side by side in the list, and may be far apart by their hashes.
-        beside = [index - 1, index + 1]
         while beside or misses < tries:
-            other, crop = (beside.pop(), -1) if beside else next(ranked, (-1, None))
-            if crop is None:
+            by_hash = not beside
+            if (other := next(candidates, None) if by_hash else beside.pop()) is None:
                 return
             if not (0 <= other < len(untried) and untried[other] and among[other]):
                 continue
-            untried[other] = False
-            turns = {0, orientations[coarse[:, other].argmin()] if near[other] else 0}
-            if any(alike(self._thumbnail(index, n), self._thumbnail(other, 0)) for n in turns):
-                beside += other - 1, other + 1
-                misses = 0
-                yield other
+            untried[other], theirs = False, self._thumbnail(int(other), 0)
+            if any(alike(self._thumbnail(index, n), theirs) for n in {0, int(orientations[other])}):
+                beside, misses = [*beside, other - 1, other + 1], 0
+                yield int(other)
             else:
-                misses += crop >= 0
+                misses += by_hash
+
+    def _ranked(self, index: int, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The others, likeliest first; and for every photo, which way round this one fits it."""
+        orientations, crops = zip(*_crops(self._thumbnail(index, 0).grey))
+        hashes = np.array([picture_hash(crop) for crop in crops])
+        # The crop's number rides in the low bits, so that one pass finds the best and its distance.
+        coarse = np.bitwise_count(hashes[:, :1] ^ self._hashes[0]).astype(np.uint16) << 8
+        distance, crop = np.divmod(
+            (coarse + np.arange(len(crops), dtype="u2")[:, None]).min(0), 256
+        )
+        near = distance <= NEAR_BITS
+        same_colour = (abs(self._colours - self._colours[:, [index]]) <= NEAR_COLOUR).all(0)
+        score = 4 * distance + 400 * (~near & ~same_colour) + 256
+        close = np.flatnonzero(near)
+        fine = np.bitwise_count(hashes[crop[close], 1:] ^ self._hashes[1:, close].T).sum(1)
+        score[close] += fine.astype(int) - 256
+        order = np.argsort(score[others].astype(np.int16), kind="stable")
+        return others[order], np.take(orientations, crop) * near
