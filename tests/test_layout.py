@@ -52,3 +52,13 @@ def test_repro_without_its_extra_names_the_install_command(command):
     done = python(f"{absent}; from gddne.repro.cli import main; main()", *command.split())
     assert done.returncode == 1
     assert 'pip install ".[train]"' in done.stderr
+
+
+def test_rendering_needs_no_heic_decoder_and_names_the_extra_for_such_photos(tmp_path, cutouts):
+    (tmp_path / "rooms").mkdir()
+    (tmp_path / "rooms/a.heic").touch()
+    absent = "import sys; sys.modules['pillow_heif'] = None"
+    script = f"{absent}; from gddne.runtime.cli import main; main()"
+    command = ["scenes", cutouts, "--count", 1, "--out", tmp_path / "out"]
+    assert '".[heic]"' in python(script, *command, "--backgrounds", tmp_path / "rooms").stderr
+    assert python(script, *command, "--background", "black").returncode == 0

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from functools import cache
 
 import cv2
@@ -42,6 +43,13 @@ def toy_views(pixels=32, azimuths=24, elevations=(10, 25, 40)):
     poses = [(a * 360 / azimuths, e) for e in elevations for a in range(azimuths)]
     rgba = np.stack([shoot(product(), *pose, pixels) for pose in poses])
     return Views("box", rgba, *np.array(poses, float).T)
+
+
+def film(folder, channels=(0, 1, 2), elevation=20):
+    shutil.rmtree(folder, ignore_errors=True)
+    for azimuth in range(0, 360, 30):
+        still = shoot(product(), azimuth, elevation, 96)[..., [*channels, 3]]
+        write_image(folder / f"el{elevation}" / f"az{azimuth:03}.png", still)
 
 
 def flat_cutouts(folder, colour, count=3):

@@ -16,9 +16,13 @@ FLAT = 1.5  # grey levels of deviation, under which there is only compression no
 # hand-held video, a second apart, had 27 and more.
 LEAST_CORNERS = 15
 # Correlations. Those unrelated rooms reached 0.37 in detail, and the frames fell to 0.65 in layout.
-SAME_DETAIL, SAME_LAYOUT, SAME_OBJECT = 0.75, 0.5, 0.7
+SAME_DETAIL, SAME_LAYOUT, SAME_OBJECT = 0.8, 0.5, 0.7
 LEAST_OVERLAP = 0.3
 OUTWARD = np.array([[-1], [1]])  # for a box's first and last corner
+
+
+def shrunk(grey: np.ndarray, side: int) -> np.ndarray:
+    return cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def turned(image: np.ndarray, orientation: int) -> np.ndarray:
@@ -29,12 +33,12 @@ def turned(image: np.ndarray, orientation: int) -> np.ndarray:
 class Thumbnail:
     """A photo in grey, without any plain border that an export has padded it with."""
 
-    def __init__(self, photo: Photo, orientation: int = 0) -> None:
-        image = read_image(photo.path, least_side=SIDE * 3 // 4)
+    def __init__(self, photo: Photo, orientation: int = 0, side: int = SIDE) -> None:
+        image = read_image(photo.path, least_side=side * 3 // 4)
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         rows, columns = (_varied(grey, axis) for axis in (1, 0))
         self.colour = np.array(cv2.mean(image[rows, columns])[:3])
-        square = cv2.resize(grey[rows, columns], (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+        square = shrunk(grey[rows, columns], side)
         self.grey = turned(square, orientation)
         self._photo, self._orientation, self._size_wh = photo, orientation, grey.shape[::-1]
         self._kept = np.array([(columns.start, rows.start), (columns.stop, rows.stop)])
@@ -42,7 +46,7 @@ class Thumbnail:
     @cached_property
     def detail(self) -> np.ndarray:
         """Without the broad shading, in which unrelated rooms agree."""
-        small = cv2.resize(self.grey, (SMALL, SMALL), interpolation=cv2.INTER_AREA).astype("f4")
+        small = shrunk(self.grey, SMALL).astype("f4")
         return cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 5)
 
     @cached_property

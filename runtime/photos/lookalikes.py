@@ -8,17 +8,18 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from gddne.runtime.cache import cached
 from gddne.runtime.errors import GddneError
-from gddne.runtime.photos.likeness import Thumbnail, alike, turned
+from gddne.runtime.photos.likeness import Thumbnail, alike, shrunk, turned
 from gddne.runtime.photos.photo import Photo
 
 HASH_SIDE = 16  # bits. The 8 x 8 coarsest survive a small shift; the rest tell near copies apart.
 NEAR_BITS = 12  # of the coarse 64. Copies differ in up to 4, and a 5% shift in up to 10.
+NEAR_FINE_BITS = 96  # of all 256, in which unrelated photos differ by about 128
+TRIES = 4  # near hashes in a row that may prove unlike, before the search gives up
 NEAR_COLOUR = 24  # levels of mean colour, by which a camera's next frames may differ
 SMALL, MARGIN = 80, 4
 
@@ -33,7 +34,7 @@ def picture_hash(grey: np.ndarray) -> np.ndarray:
 
 def _crops(grey: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """With their orientations: the middle, each way round, and then shifted each way."""
-    small, side = cv2.resize(grey, (SMALL, SMALL), interpolation=cv2.INTER_AREA), SMALL - 2 * MARGIN
+    small, side = shrunk(grey, SMALL), SMALL - 2 * MARGIN
     for orientation in range(8):
         yield orientation, turned(small[MARGIN:-MARGIN, MARGIN:-MARGIN], orientation)
     for x, y in product((0, MARGIN, 2 * MARGIN), repeat=2):
@@ -60,51 +61,55 @@ class Lookalikes:
 
     def _signature(self, index: int) -> list[int] | None:
         try:
-            thumbnail = self._thumbnail(index, 0)
+            thumbnail = Thumbnail(self.photos[index], side=SMALL)
         except GddneError:  # whoever draws on it will name it
             return None
         _, middle = next(_crops(thumbnail.grey))
         return [*picture_hash(middle).tolist(), *map(round, thumbnail.colour)]
 
-    def to(self, index: int, among: np.ndarray, tries: int) -> Iterator[int]:
-        """Those of the boolean `among` that look like one photo, until `tries` in a row do not.
+    def to(self, index: int, among: np.ndarray, guesses: int) -> Iterator[int]:
+        """Those of the boolean `among` that look like one photo. The caller may clear more of it.
 
-        The caller may clear more of `among` as they come.
+        Besides the photos whose hashes are near, it tries the `guesses` that come next.
         """
         if not self.readable[index]:
             return
         untried, beside, misses = among & self.readable, [index - 1, index + 1], 0
         untried[index] = False
-        ranked, orientations = self._ranked(index, np.flatnonzero(untried))
+        colour_gap = abs(self._colours - self._colours[:, [index]]).max(0)
+        ranked, orientations = self._ranked(index, untried, colour_gap, guesses)
         candidates = iter(ranked)
-        # A video's frames lie side by side in the list, and may be far apart by their hashes.
-        while beside or misses < tries:
+        while beside or misses < max(TRIES, guesses):
             by_hash = not beside
             if (other := next(candidates, None) if by_hash else beside.pop()) is None:
                 return
             if not (0 <= other < len(untried) and untried[other] and among[other]):
                 continue
-            untried[other], theirs = False, self._thumbnail(int(other), 0)
+            if not by_hash and colour_gap[other] > 2 * NEAR_COLOUR:
+                continue
+            untried[other], theirs = False, self._thumbnail(other, 0)
             if any(alike(self._thumbnail(index, n), theirs) for n in {0, int(orientations[other])}):
+                # A video's frames lie side by side in the list, and may be far apart by hash.
                 beside, misses = [*beside, other - 1, other + 1], 0
-                yield int(other)
+                yield other
             else:
                 misses += by_hash
 
-    def _ranked(self, index: int, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The others, likeliest first; and for every photo, which way round this one fits it."""
+    def _ranked(
+        self, index: int, among: np.ndarray, colour_gap: np.ndarray, guesses: int
+    ) -> tuple[list[int], np.ndarray]:
+        """The candidates, likeliest first; and for every photo, which way round this one fits."""
         orientations, crops = zip(*_crops(self._thumbnail(index, 0).grey))
         hashes = np.array([picture_hash(crop) for crop in crops])
-        # The crop's number rides in the low bits, so that one pass finds the best and its distance.
-        coarse = np.bitwise_count(hashes[:, :1] ^ self._hashes[0]).astype(np.uint16) << 8
-        distance, crop = np.divmod(
-            (coarse + np.arange(len(crops), dtype="u2")[:, None]).min(0), 256
-        )
-        near = distance <= NEAR_BITS
-        same_colour = (abs(self._colours - self._colours[:, [index]]) <= NEAR_COLOUR).all(0)
-        score = 4 * distance + 400 * (~near & ~same_colour) + 256
-        close = np.flatnonzero(near)
-        fine = np.bitwise_count(hashes[crop[close], 1:] ^ self._hashes[1:, close].T).sum(1)
-        score[close] += fine.astype(int) - 256
-        order = np.argsort(score[others].astype(np.int16), kind="stable")
-        return others[order], np.take(orientations, crop) * near
+        coarse = np.array([np.bitwise_count(self._hashes[0] ^ word) for word in hashes[:, 0]])
+        distance = coarse.min(0)
+        near = np.flatnonzero((distance <= NEAR_BITS) & among)
+        crop, turns = coarse[:, near].argmin(0), np.zeros(len(among), np.uint8)
+        turns[near] = np.take(orientations, crop)
+        fine = np.bitwise_count(hashes[crop, 1:] ^ self._hashes[1:, near].T).sum(1)
+        ranked = near[np.argsort(fine, kind="stable")][: np.count_nonzero(fine <= NEAR_FINE_BITS)]
+        if guesses:
+            rest = np.setdiff1d(np.flatnonzero(among), ranked, assume_unique=True)
+            unlikely = distance + 64 * ((colour_gap > NEAR_COLOUR) & (distance > NEAR_BITS))
+            ranked = np.append(ranked, rest[np.argsort(unlikely[rest], kind="stable")[:guesses]])
+        return ranked.tolist(), turns

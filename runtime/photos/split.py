@@ -13,8 +13,7 @@ from gddne.runtime.parallel import threaded
 from gddne.runtime.photos.lookalikes import Lookalikes
 from gddne.runtime.photos.photo import Photo
 
-LEAST_TRIES = 4  # candidates for each photo, however many photos there are
-COMPARISONS = 1000  # about a second's work, which a small set spends on more candidates
+COMPARISONS = 1000  # about a second's work, which is spent on photos whose hashes are not near
 
 
 def _remembered(work: Callable[[], list[int]], *inputs: Any) -> list[int]:
@@ -31,16 +30,16 @@ def without_lookalikes(photos: list[Photo], of: list[Photo]) -> list[Photo]:
 
     def search() -> list[int]:
         index, ours = Lookalikes(photos + of), np.arange(len(photos) + len(of)) < len(photos)
-        tries = max(LEAST_TRIES, COMPARISONS // min(len(photos), len(of)))
+        guesses = COMPARISONS // min(len(photos), len(of))
         if len(photos) <= len(of):
 
             def has_one(number: int) -> bool:
-                return bool(list(islice(index.to(number, ~ours, tries), 1)))
+                return bool(list(islice(index.to(number, ~ours, guesses), 1)))
 
             answers = progress(threaded(has_one, range(len(photos))), "likeness", total=len(photos))
             return [number for number, answer in enumerate(answers) if answer]
         for number in progress(range(len(photos), len(ours)), "likeness"):
-            for other in index.to(number, ours, tries):
+            for other in index.to(number, ours, guesses):
                 ours[other] = False
         return np.flatnonzero(~ours[: len(photos)]).tolist()
 
@@ -70,7 +69,7 @@ def _held_out(index: Lookalikes, count: int, share: float) -> list[int]:
     """Whole groups of look-alikes among the first `count`, about `share` of them in all."""
     usable = int(index.readable[:count].sum())
     wanted = min(max(1, round(share * usable)), usable - 1)
-    most, tries = max(wanted, usable // 2), max(LEAST_TRIES, COMPARISONS // 4 // max(1, wanted))
+    most, guesses = max(wanted, usable // 2), COMPARISONS // 4 // max(1, wanted)
     in_training = np.arange(len(index.photos)) >= count
     seen, held, too_large = ~index.readable, list[int](), list[list[int]]()
     # In order of content, so that neither the seed nor a few more photos move many across.
@@ -81,7 +80,7 @@ def _held_out(index: Lookalikes, count: int, share: float) -> list[int]:
                 break
             outside = np.ones(len(seen), bool)
             outside[held] = False
-            group, whole = _group_of(first, index, outside, in_training, most, tries)
+            group, whole = _group_of(first, index, outside, in_training, most, guesses)
             seen[group] = True
             if whole and len(held) + len(group) <= min(1.5 * wanted, usable - 1):
                 held += group
@@ -93,12 +92,12 @@ def _held_out(index: Lookalikes, count: int, share: float) -> list[int]:
 
 
 def _group_of(
-    first: int, index: Lookalikes, outside: np.ndarray, barred: np.ndarray, most: int, tries: int
+    first: int, index: Lookalikes, outside: np.ndarray, barred: np.ndarray, most: int, guesses: int
 ) -> tuple[list[int], bool]:
     """A photo, its look-alikes, theirs and so on; and False if that met a barred one or `most`."""
     group, outside[first] = [first], False
     for member in group:
-        for other in index.to(member, outside, tries):
+        for other in index.to(member, outside, guesses):
             if barred[other] or len(group) == most:
                 return group, False
             group.append(other)

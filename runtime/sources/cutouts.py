@@ -41,20 +41,23 @@ def read_cutout(path: Path) -> np.ndarray:
         raise GddneError(path, "it has no transparency, so its outline is unknown", REMEDY)
     if image[..., 3].max() < 128:
         raise GddneError(path, "it is transparent all over", "Remove it.")
-    image[..., 3] *= _near_object(cv2.extractChannel(image, 3))
+    image[..., 3] = _cleaned(cv2.extractChannel(image, 3))
     return image
 
 
-def _near_object(alpha: np.ndarray) -> np.ndarray:
-    """0 on the specks and haze that an eraser or a background remover leaves behind."""
+def _cleaned(alpha: np.ndarray) -> np.ndarray:
+    """Without the specks and the haze that an eraser or a background remover leaves behind."""
     solid = (alpha >= HAZE).view(np.uint8)
     side = 2 * round(2 + NEAR * cv2.countNonZero(solid) ** 0.5) + 1
     near = cv2.dilate(solid, np.ones((side, side), np.uint8))
     count, parts = cv2.connectedComponents(near)
-    if count <= 2:
-        return near
-    areas = np.bincount(parts[solid.view(bool)])
-    return (areas >= SPECK * areas.max()).view(np.uint8)[parts]
+    if count > 2:
+        areas = np.bincount(parts[solid.view(bool)])
+        near = (areas >= SPECK * areas.max()).view(np.uint8)[parts]
+    kept = alpha * near
+    if cv2.countNonZero(kept) < cv2.countNonZero(alpha):  # the haze reaches up to the object, too
+        kept[kept <= min(HAZE - 1, np.percentile(alpha[near == 0], 95))] = 0
+    return kept
 
 
 def _extent(straight: np.ndarray) -> int:

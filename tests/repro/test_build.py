@@ -1,24 +1,16 @@
 import json
-import shutil
 import subprocess
 import sys
 
 import numpy as np
 import yaml
-from toys import contents, photos, product, run, toy_recipe
+from toys import contents, film, photos, product, run, toy_recipe
 
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.cli import main
 from gddne.repro.demo.studio import shoot
 from gddne.runtime.cli import main as render
 from gddne.runtime.images import write_image
-
-
-def film(folder, channels=(0, 1, 2), elevation=20):
-    shutil.rmtree(folder, ignore_errors=True)
-    for azimuth in range(0, 360, 30):
-        still = shoot(product(), azimuth, elevation, 96)[..., [*channels, 3]]
-        write_image(folder / f"el{elevation}" / f"az{azimuth:03}.png", still)
 
 
 def ids(dataset):

@@ -221,3 +221,22 @@ def test_workers_respect_a_containers_limits(tmp_path, monkeypatch, limits, work
     monkeypatch.setattr(parallel, "WORKER_BYTES", (500 if workers == 2 else 1) << 20)
     monkeypatch.setattr(parallel.os, "sched_getaffinity", lambda _: range(8), raising=False)
     assert parallel.default_workers() == workers
+
+
+def test_deleted_files_are_made_again_and_corrected_ones_stay(tmp_path, command, unbroken):
+    whole = [*command, "--count", COUNT, "--workers", 1, "--out", tmp_path]
+    run(main, *whole)
+    gone = ["labels/train/00000001.txt", "shards/train-000003.tar", "preview.jpg", "data.yaml"]
+    for name in [*gone, next(name for name in unbroken if "images/train/000001" in name)]:
+        (tmp_path / name).unlink()
+    (tmp_path / "labels/train/00000003.txt").write_text("corrected")
+    assert "Made 30 images" in run(main, *whole)
+    assert contents(tmp_path) == unbroken | {"labels/train/00000003.txt": b"corrected"}
+
+
+def test_deleted_views_are_made_again(tmp_path, fast_model):
+    run(main, "views", fast_model, "--count", 3, "--out", tmp_path)
+    before = contents(tmp_path)
+    (tmp_path / "images/00000001.png").unlink()
+    run(main, "views", fast_model, "--count", 3, "--out", tmp_path)
+    assert contents(tmp_path) == before

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from toys import flat_cutouts, photos, run
+from toys import flat_cutouts, photos, run, write_files
 
 from gddne.runtime.cli import main
 from gddne.runtime.errors import GddneError
@@ -210,3 +210,70 @@ def test_the_sequence_is_the_dataset(tmp_path, fast_model, rooms):
     for scene in [*loader, pickle.loads(pickle.dumps(sequence))[4]]:
         on_disk = read_image(tmp_path / "images" / scene.split / scene.file_name)
         assert np.array_equal(scene.image, on_disk)
+
+
+def test_a_mirrored_object_has_the_mirrored_azimuth(tmp_path):
+    write_image(tmp_path / "sign/el10_az030.png", np.full((40, 40, 4), 255, np.uint8))
+    found = {(each.mirrored, each.pose) for each in labels(tmp_path, 12, mirror=True)}
+    assert found == {(False, (30, 10)), (True, (330, 10))}
+
+
+def test_a_name_that_ends_in_el_states_no_elevation(tmp_path):
+    write_image(tmp_path / "towel2/az030.png", np.full((40, 40, 4), 255, np.uint8))
+    assert {label.pose for label in labels(tmp_path, 2)} == {None}
+
+
+@pytest.mark.parametrize(("alpha", "stray"), [(255, np.s_[5, 5]), (12, np.s_[:3]), (9, np.s_[:])])
+def test_stray_alpha_does_not_shrink_a_cutout(tmp_path, alpha, stray):
+    image = np.zeros((300, 300, 4), np.uint8)
+    image[..., 3][stray] = alpha
+    image[100:200, 110:170] = image[120:180, 185:200] = 255  # a body, and a piece apart from it
+    write_image(tmp_path / "thing/a.png", image)
+    plain = {"objects": 1, "rotation": 0, "truncation": 0, "scale": 0.5}
+    (label,) = labels(tmp_path, 1, **plain)
+    assert label.xywh[2:] == pytest.approx((54, 60), abs=2)
+
+
+@pytest.mark.parametrize(
+    ("size_wh", "table"), [((300, 800), np.s_[720:]), ((3000, 200), np.s_[150:, :200])]
+)
+def test_the_crop_follows_a_stand_mask_of_ones(tmp_path, cutouts, size_wh, table):
+    photo, mask = np.zeros((*size_wh[::-1], 3), np.uint8), np.zeros(size_wh[::-1], np.uint8)
+    photo[table], mask[table] = (0, 255, 0), 1
+    write_image(tmp_path / "room.png", photo)
+    write_image(tmp_path / "room.mask.png", mask)
+    settings = {"backgrounds": tmp_path, "val": 0}
+    for scene in scenes(cutouts, 20, settings=settings, objects=1, truncation=0):
+        (label,) = scene.labels
+        left, _, right, bottom = label.xyxy
+        assert scene.image[bottom - 2 :, max(0, left - 3) : right + 3, 1].max() > 200
+
+
+@pytest.mark.parametrize(
+    ("row", "least"), [("0 .4 .4 .6 .4 .6 .6 .4 .6", 0.7), ("0 .5 .5 .2 .2", 0.85)]
+)
+def test_pasted_things_keep_off_a_backgrounds_own_object(tmp_path, cutouts, row, least):
+    photo = np.zeros((120, 160, 3), np.uint8)
+    photo[48:72, 64:96] = 0, 255, 0
+    write_image(tmp_path / "shelf.png", photo)
+    write_files(tmp_path, {"shelf.txt": row, "classes.txt": "red"})
+    settings, shown = {"backgrounds": tmp_path, "val": 0}, []
+    for scene in scenes(cutouts, 30, settings=settings, objects=20, occlusion=0.3, jpeg=100):
+        shown.append((scene.image[48:72, 64:96, 1] > 127).mean())
+        assert scene.labels[-1].visible == pytest.approx(shown[-1], abs=0.05)
+    assert least - 0.05 < min(shown) < 0.95
+
+
+def test_objects_that_find_no_room_are_counted(tmp_path, cutouts):
+    command = ["scenes", cutouts, "--background", "black", "--size", "64x48", "--out", tmp_path]
+    output = run(main, *command, "--count", 3, "--objects", 40, "--scale", 0.7, "--empty", 0)
+    placed = sum(f.read_text().count("category_id") for f in tmp_path.glob("annotations/*"))
+    assert f"{120 - placed} of 120 objects" in output
+
+
+def test_a_class_list_and_weights_match_in_any_spelling(tmp_path, cutouts):
+    (tmp_path / "classes.txt").write_text("RED\nBlue\n")
+    settings, style = SceneSettings(classes=tmp_path / "classes.txt"), {"background": "black"}
+    found = Scenes([cutouts], 2, settings, make_style(class_weights="blue=0", **style))
+    assert found.classes == ["RED", "Blue"]
+    assert {label.category for scene in found for label in scene.labels} == {0}
