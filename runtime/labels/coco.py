@@ -10,7 +10,7 @@ from typing import Any
 from gddne.runtime.files import read_json
 from gddne.runtime.labels.label import ImageLabels, Label, box_around_turned, box_between
 from gddne.runtime.labels.masks import Mask, RunLengths, polygons_from, rectangle
-from gddne.runtime.labels.reading import flag_of, number_or_none, reading, stated_size
+from gddne.runtime.labels.reading import flag_of, number_or_none, reading, stated_size, text_in
 from gddne.runtime.labels.rle import compressed, run_lengths
 from gddne.runtime.labels.writer import Row, Tables, Writer, compact_json, write_lines
 from gddne.runtime.sources.classes import class_name
@@ -102,7 +102,7 @@ def read_coco(path: Path) -> list[ImageLabels]:
         records = saved.get("annotations")
         if records is None or any({"caption", "segments_info"} & set(r) for r in records[:1]):
             return []
-        classes = tuple(class_name(str(each["name"]), path) for each in saved["categories"])
+        classes = tuple(class_name(text_in(each["name"]), path) for each in saved["categories"])
         numbers = {str(each["id"]): n for n, each in enumerate(saved["categories"])}
         ids = [str(image["id"]) for image in saved["images"]]
         if len(numbers) < len(classes) or len(set(ids)) < len(ids):

@@ -14,7 +14,7 @@ from PIL import Image
 from gddne.runtime.files import read_json
 from gddne.runtime.labels.label import ImageLabels, Label
 from gddne.runtime.labels.masks import Bitmap, Mask, Polygons, polygons_from, rectangle
-from gddne.runtime.labels.reading import Numbering, number_or_none, reading, stated_size
+from gddne.runtime.labels.reading import Numbering, number_or_none, reading, stated_size, text_in
 from gddne.runtime.labels.writer import File, Writer, compact_json, image_path
 
 FLAGS = ("truncated", "mirrored", "difficult", "crowd")
@@ -58,7 +58,9 @@ def read_labelme(path: Path) -> ImageLabels:
         for index, shape in enumerate(saved["shapes"]):
             if shape.get("shape_type") not in NO_AREA:
                 group = shape.get("group_id")
-                groups[str(shape["label"]), index if group is None else str(group)].append(shape)
+                groups[text_in(shape["label"]), index if group is None else str(group)].append(
+                    shape
+                )
         if saved["shapes"] and not groups:
             raise ValueError("it has only points and lines, which give no box")
         labels = tuple(_label(shapes, number(name)) for (name, _), shapes in groups.items())

@@ -28,6 +28,11 @@ def stated_size(width: Any, height: Any) -> tuple[int, int] | None:
     return size if min(size) > 0 else None
 
 
+def text_in(value: Any) -> str:
+    """A class may be named by a number, but null names none."""
+    return "" if value is None else str(value)
+
+
 def flag_of(value: Any) -> bool:
     return str(value).strip().lower() in ("1", "1.0", "true", "yes")
 

@@ -21,6 +21,8 @@ class ClassList(NamedTuple):
 def _lists_in(folder: Path) -> list[Path]:
     yamls = [f for f in sorted(folder.glob("*.[yY]*[mM][lL]")) if NAMES_KEY.search(read_start(f))]
     plain = [folder / name for name in PLAIN_LISTS if (folder / name).is_file()]
+    if not (yamls or plain) and (folder / "data.yaml").is_file():
+        return [folder / "data.yaml"]  # to be refused: its numbers may mean other classes
     # Other YAML files beside a data.yaml describe other datasets, as a rule.
     return ([f for f in yamls if f.name == "data.yaml"] or yamls) + plain
 

@@ -79,7 +79,7 @@ class LabelFiles:
             start = read_start(file)
             if (voc if suffix == ".xml" else labelme).SIGNS.search(start):
                 single.append(file)
-            elif suffix == ".json" and start.lstrip()[:1] == "{" and coco.SIGNS.search(start):
+            elif suffix == ".json" and start.lstrip()[:1] != "[" and coco.SIGNS.search(start):
                 self._add_list(file, coco.read_coco(file), lists_classes=True)
             elif suffix in (".csv", ".tsv") and paper.SIGNS.search(start):
                 self._add_list(file, paper.read_paper(file), lists_classes=False)
@@ -113,6 +113,12 @@ class LabelFiles:
         bare = [photo for photo in self._around.photos if photo not in self.accounts]
         stems = {name_key(photo.stem) for photo in bare} if self._unused else set()
         for file in self._unused if bare else ():
+            if (
+                file.suffix.lower() in (".json", ".xml")
+                and file in self._inside
+                and not read_start(file)
+            ):
+                raise GddneError(file, "it is empty", "Export the labels again, or remove it.")
             if OTHER_FORMATS.search(read_start(file)) and (
                 {name_key(file.stem), name_key(Path(file.stem).stem)} & stems
                 or _names_any(file, bare)

@@ -124,8 +124,8 @@ def make_style(name: str | None = None, file: Path | None = None, **overrides: A
     """A named style, changed by a settings file, changed in turn by `overrides`."""
     saved = Style.from_file(Path(file), also=("style",)) if file else {}
     origin = "--style" if name or not file else file
-    name = name or saved.get("style", "default")
-    if not isinstance(name, str) or name not in STYLES:
+    name = str(name or saved.get("style", "default")).lower()
+    if name not in STYLES:
         raise GddneError(origin, f"there is no style {name!r}", f"Use {', '.join(STYLES)}.")
     saved.pop("style", None)
     return Style(**STYLES[name] | saved | overrides)

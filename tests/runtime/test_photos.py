@@ -122,6 +122,7 @@ def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(
         ({"a.jpg": None, "a.xml": VOC.replace("51", "61"), "a.txt": ROW}, "differently"),
         ({"a.jpg": None, "a.txt": "0 100 112 100 75"}, "does not lie on"),
         ({"a.jpg": None, "a.txt": ROW, "classes.txt": "no", "data.yaml": "names: [x]"}, "number"),
+        ({"a.jpg": None, "a.txt": ROW, "data.yaml": ""}, "no `names`"),
         ({"JPEGImages/a.jpg": None, "SegmentationClass/a.png": None}, "only label"),
     ],
 )
@@ -188,6 +189,8 @@ def test_a_stand_mask_that_cannot_be_meant_is_refused(tmp_path, mask, cause):
         ("labels.json", json.dumps(COCO)[:90], "not valid JSON"),
         ("labels.json", json.dumps(COCO).replace('"bbox"', '"box"'), "'bbox' is missing"),
         ("room0.json", '{"shapes": [{"label": "no", "shape_type": "rectangle"}]}', "missing"),
+        ("labels.json", "", "empty"),
+        ("labels.json", json.dumps(COCO).replace('"no"', "null"), "class's name"),
         ("room0.txt", "Car 0.00 0 -1.58 587.01 173.33 614.12 200.12", "line 1"),
         (
             "export.json",
@@ -234,6 +237,25 @@ def test_mangled_labels_are_read_or_refused(tmp_path_factory, place, value, row)
             for photo in find_photos(folder, ["no"]):
                 for label in photo.labels_at((200, 150)):
                     assert 0 < label.region().area <= 4 * 200 * 150
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "files",
+    [
+        *LABELLED,
+        {"images/train/room0.txt": "0\t0,5\t0,75\t0,5\t0,5 \n", "classes.txt": " no \n\n"},
+        {
+            "all.csv": "sep=;\nFile;XMIN;Ymin;Width;Height;Category\nroom0.jpg;50,0;75;100;75;no\n;;;;;"
+        },
+    ],
+)
+def test_labels_read_the_same_as_windows_and_spreadsheets_save_them(tmp_path, files, encoding):
+    photos(tmp_path / "images/train", 1)
+    for name, text in files.items():
+        lines = text.lstrip("\ufeff").splitlines()
+        write_files(tmp_path, {name: "\r\n".join(lines).encode(encoding)})
+    assert boxes_in(tmp_path) == {"room0.jpg": [NO]}
 
 
 def test_yolo_numbers_follow_the_exports_own_list(tmp_path):
