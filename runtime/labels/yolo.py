@@ -11,7 +11,7 @@ import numpy as np
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import read_text
 from gddne.runtime.labels.label import ImageLabels, Label, box_between
-from gddne.runtime.labels.masks import Polygons
+from gddne.runtime.labels.masks import Polygons, rectangle
 from gddne.runtime.labels.outlines import bridged
 from gddne.runtime.labels.reading import reading
 from gddne.runtime.labels.writer import File, Tables, Writer, write_lines
@@ -26,8 +26,9 @@ class Yolo(Writer):
     segments: bool = False
 
     def row(self, label: Label, size_wh: tuple[int, int]) -> str:
-        if self.segments and label.mask:
-            numbers = (bridged(label.mask.polygons) / size_wh).ravel().tolist()
+        if self.segments:  # Ultralytics would read a box's row among them as two corners
+            outline = bridged(label.mask.polygons) if label.mask else rectangle(label.xyxy)
+            numbers = (outline / size_wh).ravel().tolist()
         else:
             (x, y, w, h), (width, height) = label.xywh, size_wh
             numbers = [(x + w / 2) / width, (y + h / 2) / height, w / width, h / height]

@@ -33,7 +33,7 @@ class Blender:
             zoom = max(height / window.shape[0], width / window.shape[1], 0.5)
             part = window[: round(height / zoom) or 1, : round(width / zoom) or 1]
             return cv2.resize(part, (width, height))
-        if source in ("white", "black"):
+        if source in ("white", "black", "unaltered"):  # the shot will replace the last
             return np.full((height, width, 3), 255 * (source == "white"), np.uint8)
         dice = np.random.default_rng(self.rng.getrandbits(64))
         uniform = dice.integers(0, 256, (height, width, 3), np.uint8)

@@ -87,7 +87,9 @@ class Photos:
             [p for p in every if p.digest not in in_real], real, folder
         )
         train, val = split(own, self.val, real)
-        self._add_deck("train", train or real * bool(every), folder)
+        if every and not train:  # they are all real training photos, or copies of those
+            train = real
+        self._add_deck("train", train, folder)
         if val:
             self._add_deck("val", val, folder)
         elif self.val:

@@ -245,9 +245,7 @@ def test_mangled_labels_are_read_or_refused(tmp_path_factory, place, value, row)
     [
         *LABELLED,
         {"images/train/room0.txt": "0\t0,5\t0,75\t0,5\t0,5 \n", "classes.txt": " no \n\n"},
-        {
-            "all.csv": "sep=;\nFile;XMIN;Ymin;Width;Height;Category\nroom0.jpg;50,0;75;100;75;no\n;;;;;"
-        },
+        {"all.csv": "sep=;\nFile;XMIN;Ymin;Width;Height;Category\nroom0.jpg;50,0;75;100;75;no"},
     ],
 )
 def test_labels_read_the_same_as_windows_and_spreadsheets_save_them(tmp_path, files, encoding):

@@ -126,7 +126,7 @@ def test_annotations_survive(tmp_path_factory, name, first, others):
         assert after.xyxy == pytest.approx(before.xyxy, abs=pixels + 1e-9)
         for field in set(kept) - {"mask"}:
             assert getattr(after, field) == getattr(before, field)
-        if "mask" in kept:
+        if "mask" in kept and (before.mask or name != "yolo-seg"):
             assert (after.mask is None) == (before.mask is None)
             assert np.array_equal(after.full_mask(SIZE), before.full_mask(SIZE))
         if name == "voc":
