@@ -61,8 +61,9 @@ class Chunk:
                     continue
                 checksum = checksums[made.link] if made.link else zlib.crc32(made.content or b"")
                 checksums[made.name] = checksum
+                changed = earlier.get(made.name, checksum) != checksum
                 # A file that would come out as it did before may have been corrected since.
-                if earlier.get(made.name) != checksum or not (self.out / made.name).exists():
+                if changed or not (self.out / made.name).exists():
                     self._write(made)
             record = orjson.dumps({"count": len(self.indices), "files": checksums})
             write_lines(self.fragment, [record.decode()], lines)

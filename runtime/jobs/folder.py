@@ -10,6 +10,7 @@ from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError, check_version
 from gddne.runtime.files import entries, locked, read_json, write_json
 from gddne.runtime.jobs.chunks import BEGUN, WORK
+from gddne.runtime.jobs.preview import PREVIEW
 from gddne.runtime.jobs.settings import Job
 
 FORMAT_VERSION = 1
@@ -70,6 +71,8 @@ def _record(out: Path, identity: dict[str, Any], count: int) -> int:
         for fragment in (out / WORK).glob("*.txt"):
             fragment.unlink()
     begun = max((int(path.name) for path in (out / WORK / BEGUN).glob("[0-9]*")), default=0)
+    if changed is not None and not (out / WORK / BEGUN).exists() and (out / PREVIEW).exists():
+        begun = read_json(out / RECORD)["count"]  # it was copied without its hidden folder
     if begun > count:
         say(f"{out} has images up to {begun:,} already, and keeps that size.")
     count = max(count, begun)

@@ -19,7 +19,8 @@ from gddne.runtime.labels.writer import File, Writer, compact_json, image_path
 
 FLAGS = ("truncated", "mirrored", "difficult", "crowd")
 SIGNS = re.compile(r'"shapes"\s*:\s*\[|"imagePath"\s*:|"imageData"\s*:')
-NO_AREA = ("point", "points", "line", "linestrip")  # the keypoints of an object, as a rule
+NO_AREA = ("point", "points", "line")  # the keypoints of an object, as a rule
+OUTLINES = ("polygon", "linestrip", "oriented_rectangle", "rotation")
 CIRCLE = np.column_stack([f(np.arange(64) * np.pi / 32) for f in (np.cos, np.sin)])
 
 
@@ -96,6 +97,6 @@ def _mask(shape: dict[str, Any]) -> Mask:
         return Polygons([rectangle(Polygons([points]).bounds)])
     if kind == "circle":
         return Polygons([points[0] + CIRCLE * np.hypot(*points[1] - points[0])])
-    if kind in ("polygon", "oriented_rectangle", "rotation") and (mask := polygons_from([points])):
+    if kind in OUTLINES and (mask := polygons_from([points])):
         return mask
     raise ValueError(f"a {kind} with {len(points)} points is no shape that gddne reads")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from gddne.runtime.labels.writer import File, Tables, Writer, write_lines
 from gddne.runtime.tables import number_of
 
 SIGNS = re.compile(r"\A\s*\d+(\.0*)?([^\S\n]+[-+\d.,eE]+){4}")
+FOUR_NUMBERS = re.compile(r"(\d[\d.]*[\s,;]+){3}\d")
 SLACK = 0.02  # of a side, by which a keypoint may lie outside its box, and a box outside the photo
 
 
@@ -52,26 +54,33 @@ class Yolo(Writer):
 
 def read_yolo(
     paths: list[Path], classes: tuple[str, ...], task: str | None = None
-) -> list[ImageLabels]:
-    """The files of one set, whose rows are all of one `task`: pose, segment, or None if unknown."""
+) -> list[ImageLabels | None]:
+    """The files of one set, whose rows are all of one `task`: pose, segment, or None if unknown.
+
+    A file of prose, such as a caption, gives None.
+    """
     files = [_rows(path, classes) for path in paths]
-    longer = [(path, row[1:]) for path, rows in zip(paths, files) for row in rows if len(row) > 6]
-    posed = task == "pose" or (not task and _has_keypoints(longer))
+    longer = [(p, row[1:]) for p, rows in zip(paths, files) for row in rows or () if len(row) > 6]
+    boxes = task == "pose" or (not task and _start_with_boxes(longer))
     return [
-        ImageLabels("", (1, 1), tuple(_label(row, posed) for row in rows), classes)
+        None
+        if rows is None
+        else ImageLabels("", (1, 1), tuple(_label(r, boxes) for r in rows), classes)
         for rows in files
     ]
 
 
-def _rows(path: Path, classes: tuple[str, ...]) -> list[list[float]]:
-    rows: list[list[float]] = []
+def _rows(path: Path, classes: tuple[str, ...]) -> list[list[float]] | None:
+    rows, text = list[list[float]](), read_text(path)
     with reading(path, "YOLO"):
-        for number, line in enumerate(read_text(path).split("\n"), 1):
+        for number, line in enumerate(text.split("\n"), 1):
             if not (words := line.split()):
                 continue
             try:
                 row = list(map(number_of if "," in line else float, words))
             except ValueError:
+                if not (rows or FOUR_NUMBERS.search(text)):
+                    return None
                 raise ValueError(f"line {number} has more than numbers") from None
             if not classes:
                 cause = "it has class numbers, but no file says which class each is"
@@ -84,40 +93,49 @@ def _rows(path: Path, classes: tuple[str, ...]) -> list[list[float]]:
     return rows
 
 
-def _has_keypoints(rows: list[tuple[Path, list[float]]]) -> bool:
-    """Whether rows that are longer than a box are a box and its keypoints, and not outlines."""
+def _start_with_boxes(rows: list[tuple[Path, list[float]]]) -> bool:
+    """Whether rows that are longer than a box are a box and its keypoints or its track.
+
+    If not, they are outlines.
+    """
     if len({len(row) for _, row in rows}) != 1:  # every object of a set has the same keypoints
         return False
     table = np.array([row for _, row in rows])
     centre, size, rest = table[:, None, :2], table[:, None, 2:4], table[:, 4:]
+    if rest.shape[1] == 2 and (rest[:, 1] >= 1).all() and not (rest[:, 1] % 1).any():
+        return True  # a score, and the number of a track
 
-    def inside_boxes(points: np.ndarray) -> bool:
-        inside = (abs(points - centre) <= size / 2 + SLACK).all(2) | ~points.any(2)
+    def inside_boxes(points: np.ndarray, unseen: Any) -> bool:
+        inside = (abs(points - centre) <= size / 2 + SLACK).all(2) | unseen
         return bool(inside.all() and (abs(centre - 0.5) + size / 2 <= 0.5 + SLACK).all())
 
-    if rest.shape[1] % 3 == 0:  # x, y and a visibility of 0, 1 or 2
-        x_y_visibility = rest.reshape(len(rest), -1, 3)
-        visibility = x_y_visibility[..., 2]
-        if np.isin(visibility, (0, 1, 2)).all() and (
-            visibility.max() == 2 or inside_boxes(x_y_visibility[..., :2])
-        ):
+    # A keypoint is x, y and a visibility or a confidence. A score and a track may follow them.
+    if rest.shape[1] == 3 or rest.shape[1] > 5:
+        triples = rest[:, : rest.shape[1] // 3 * 3].reshape(len(rest), -1, 3)
+        points, third = triples[..., :2], triples[..., 2]
+        flags, seen = np.isin(third, (0, 1, 2)).all(), third >= 0.5
+        # In an outline, every third number is a coordinate like those beside it.
+        apart = seen.any() and np.median(third[seen] - points[seen].max(1).clip(0.65)) > 0.1
+        if (flags and third.max() == 2) or ((flags or apart) and inside_boxes(points, ~seen)):
             return True
-    if rest.shape[1] % 2 or not inside_boxes(points := rest.reshape(len(rest), -1, 2)):
+    if rest.shape[1] % 2:
+        return False
+    points = rest.reshape(len(rest), -1, 2)
+    if not inside_boxes(points, ~points.any(2)):
         return False
     # An outline's second corner is near the others, and its first is not in their midst.
     others = np.concatenate([centre, points], 1)
     low, high = others.min(1, keepdims=True), others.max(1, keepdims=True)
     middle, reach = (low + high) / 2, (high - low).max(2, keepdims=True)
-    if (abs(size - middle) < 1.25 * reach).all() and (abs(centre - middle) > reach / 4).any(
-        2
-    ).all():
+    second_is_near = (abs(size - middle) < 1.25 * reach).all()
+    if second_is_near and (abs(centre - middle) > reach / 4).any(2).all():
         return False
     remedy = f"Put `kpt_shape: [{points.shape[1]}, 2]` or `task: segment` in the set's data.yaml."
     raise GddneError(rows[0][0], "its rows could be outlines, or boxes with keypoints", remedy)
 
 
-def _label(row: list[float], posed: bool) -> Label:
-    category, numbers = int(row[0]), row[1:5] if posed else row[1:]
+def _label(row: list[float], starts_with_box: bool) -> Label:
+    category, numbers = int(row[0]), row[1:5] if starts_with_box else row[1:]
     last = numbers.pop() if len(numbers) % 2 else None  # a score, or the number of a track
     score = last if last is not None and last <= 1 else None
     if len(numbers) == 4:

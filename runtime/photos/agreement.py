@@ -41,7 +41,15 @@ def check_on_photo(account: Account, photo: Path, actual: tuple[int, int] | None
         if not (across and down and (not label.mask or label.mask.fits((width, height)))):
             cause = f"a label of {stated.classes[label.category]} does not lie on {photo.name}"
             raise GddneError(account.file, cause, "Mend it. YOLO's numbers run from 0 to 1.")
+    if not all(map(_has_area, stated.labels)):
+        stated = replace(stated, labels=tuple(filter(_has_area, stated.labels)))
     return account._replace(stated=stated)
+
+
+def _has_area(label: Label) -> bool:
+    """A stray click in an editor leaves a box with none."""
+    left, top, right, bottom = label.xyxy
+    return left < right and top < bottom
 
 
 def merged(accounts: Sequence[Account], photo: Path, size_wh: tuple[int, int]) -> ImageLabels:

@@ -41,7 +41,8 @@ def class_list_for(labels: Path, highest: Path) -> ClassList | None:
                 other, f"it and {file.name} number the classes differently", "Keep one."
             )
     yamls = [each for files in found for each in files if each.name not in PLAIN_LISTS]
-    saved = read_yaml(yamls[0]) if yamls else {}
+    # One further up may be another set's.
+    saved = read_yaml(yamls[0]) if yamls and tuple(read_classes(yamls[0])) == lists[file] else {}
     saved = saved if isinstance(saved, dict) else {}
     task = "pose" if "kpt_shape" in saved else saved.get("task")
     return ClassList(file, lists[file], task if task in ("pose", "segment") else None)

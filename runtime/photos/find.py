@@ -10,13 +10,13 @@ from gddne.runtime.cache import cached
 from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import name_key
-from gddne.runtime.images import check_decoder, image_size_wh, read_mask
+from gddne.runtime.images import check_decoder, image_size_wh
 from gddne.runtime.labels.label import ImageLabels
 from gddne.runtime.photos.agreement import Account, check_on_photo, merged
 from gddne.runtime.photos.label_files import REMEDY, LabelFiles
 from gddne.runtime.photos.photo import Photo
-from gddne.runtime.photos.surroundings import STAND_MASK, Surroundings
+from gddne.runtime.photos.stand_masks import check_stand_masks, stand_masks_of
+from gddne.runtime.photos.surroundings import Surroundings
 from gddne.runtime.sources.classes import matching_class
 
 NO_OBJECT = ImageLabels("", (1, 1), (), ())
@@ -28,29 +28,31 @@ def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> lis
     YOLO's numbers mean `default_names` if no list of classes lies with them.
     """
     around = Surroundings(Path(os.path.normpath(folder.absolute())))
+    files = LabelFiles(around, default_names)
+    if not files.accounts and folder.resolve() != around.folder:  # a link into a labelled set
+        linked = Surroundings(folder.resolve())
+        if (theirs := LabelFiles(linked, default_names)).accounts:
+            around, files = linked, theirs
     for path in {path.suffix: path for path in around.photos}.values():
         check_decoder(path)
-    files = LabelFiles(around, default_names)
     _refuse_mask_images(around, files)
     copies: dict[str, list[Path]] = {}
     for path, digest in zip(around.photos, file_digests(around.photos)):
         copies.setdefault(digest or str(path), []).append(path)
-    masks = {name_key(str(mask)[: -len(STAND_MASK)]): mask for mask in around.stand_masks}
+    masks = stand_masks_of(around.photos, around.stand_masks)
     labelled_folders = _laid_out_for_ultralytics(files.accounts)
     found = []
     for digest, paths in copies.items():
         accounts = [account for path in paths for account in files.accounts.get(path, ())]
         path = next((path for path in paths if path in files.accounts), paths[0])
-        own = [
-            masks[k] for p in paths if masks and (k := name_key(str(p.with_suffix("")))) in masks
-        ]
+        mask = next((masks[path] for path in paths if path in masks), None)
         empty = any(str(path).startswith(labelled_folders) for path in paths)
-        found.append((Photo(path, digest, NO_OBJECT if empty else None, *own[:1]), accounts))
+        found.append((Photo(path, digest, NO_OBJECT if empty else None, mask), accounts))
     sizes = _sizes(
         [photo for photo, accounts in found if photo.stand_mask or _needs_size(accounts)]
     )
     photos = [_with_labels(photo, accounts, sizes.get(photo.digest)) for photo, accounts in found]
-    _check_stand_masks([photo for photo in photos if photo.stand_mask], sizes)
+    check_stand_masks({p.stand_mask: sizes.get(p.digest) for p in photos if p.stand_mask})
     if labelled := sum(photo.stated is not None for photo in photos):
         count = f"{labelled:,} of its {len(photos):,} photos have labels"
         say(f"{folder}: {'; '.join([count, *list(files.numberings)[:3]])}.")
@@ -59,11 +61,11 @@ def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> lis
 
 def _refuse_mask_images(around: Surroundings, files: LabelFiles) -> None:
     if around.mask_images:
-        bare = {photo.stem for photo in around.photos if photo not in files.accounts}
-        for mask in (mask for mask in around.mask_images if mask.stem in bare):
-            raise GddneError(
-                mask, "it is a photo's only label, and gddne reads no such maps", REMEDY
-            )
+        bare = {photo.stem.lower() for photo in around.photos if photo not in files.accounts}
+        for mask in (mask for mask, stem in around.mask_images.items() if stem in bare):
+            cause = "it is a photo's only label, and gddne does not read labels from images"
+            remedy = f"{REMEDY} If it shows where objects may stand, name it PHOTO.mask.png."
+            raise GddneError(mask, cause, remedy)
 
 
 def _laid_out_for_ultralytics(accounts: dict[Path, list[Account]]) -> tuple[str, ...]:
@@ -98,23 +100,6 @@ def _with_labels(photo: Photo, accounts: list[Account], size: tuple[int, int] | 
     accounts = [check_on_photo(account, photo.path, size) for account in accounts]
     stated = merged(accounts, photo.path, size) if size and accounts[1:] else accounts[0].stated
     return Photo(photo.path, photo.digest, stated, photo.stand_mask)
-
-
-def _check_stand_masks(photos: list[Photo], sizes: dict[str, tuple[int, int]]) -> None:
-    masks = [photo.stand_mask for photo in photos if photo.stand_mask]
-
-    def measure(index: int) -> tuple[int, ...]:
-        mask = read_mask(masks[index])
-        return *mask.shape[::-1], int(mask.max())
-
-    facts = cached(file_digests(masks), measure, "stand masks")
-    for photo, mask, (width, height, peak) in zip(photos, masks, facts):
-        if peak < 128:
-            raise GddneError(mask, "it leaves no place to stand", "Paint such places white.")
-        size = sizes.get(photo.digest)
-        if size and abs(width * size[1] / (height * size[0]) - 1) > 0.02:
-            cause = f"it is {width} x {height}, but upright its photo is {size[0]} x {size[1]}"
-            raise GddneError(mask, cause, "Paint it over the photo as that is shown.")
 
 
 def with_classes(photos: list[Photo], classes: Sequence[str], folder: Path) -> list[Photo]:

@@ -3,16 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import name_key, read_start
+from gddne.runtime.files import read_start
 from gddne.runtime.images import IMAGE_SUFFIXES
 from gddne.runtime.labels import coco, labelme, paper, voc, yolo
 from gddne.runtime.labels.label import ImageLabels
 from gddne.runtime.photos.agreement import Account
 from gddne.runtime.photos.class_lists import class_list_for
-from gddne.runtime.photos.owners import Owners
+from gddne.runtime.photos.owners import Owners, loose_stem
 from gddne.runtime.photos.surroundings import Surroundings
 
 # How Label Studio, VIA, Create ML, CVAT, TensorFlow's CSV and Keras's text spell a label.
@@ -26,7 +27,6 @@ FILE_NAME = re.compile(
     rf"""(?<![^"'/\\<>=,;\t\n])[^"'/\\<>=,;\t\n]+?({"|".join(map(re.escape, IMAGE_SUFFIXES))})""",
     re.IGNORECASE,
 )
-UPLOAD_PREFIX = re.compile(r"^[0-9a-f]+-")  # which Label Studio puts before a name
 REMEDY = "Export them as COCO, YOLO, Pascal VOC or labelme, in its place."
 
 
@@ -68,7 +68,8 @@ class LabelFiles:
         listed = class_list_for(own[0].parent, self._around.highest)
         names = listed.names if listed else tuple(self._default_names or ())
         for file, stated in zip(own, yolo.read_yolo(own, names, listed and listed.task)):
-            self._add(Account(file, stated, True), owners[file])
+            if stated:
+                self._add(Account(file, stated, True), owners[file])
         if names:
             source = listed.file if listed else "the dataset"
             self.numberings[f"YOLO's class 0 is {names[0]}, as in {source}"] = None
@@ -103,15 +104,15 @@ class LabelFiles:
         """Ignoring a label would teach its object as background."""
         for photo, file in self._doubts.items():
             if photo not in self.accounts:
-                cause = f"it labels a {photo.name}, which may or may not be {photo}"
-                remedy = "If it is, put the labels in that photo's folder. If not, move them away."
+                cause = f"it has labels that may or may not be those of {photo}"
+                remedy = "If they are, give them its name and folder. If not, move them away."
                 raise GddneError(file, cause, remedy)
         if not self.accounts:
             for file in (file for file in self._stray if file in self._inside):
                 cause = f"it holds labels, but of no photo in {self._around.folder}"
                 raise GddneError(file, cause, "Give the photos the names that it uses, or move it.")
         bare = [photo for photo in self._around.photos if photo not in self.accounts]
-        stems = {name_key(photo.stem) for photo in bare} if self._unused else set()
+        stems = {loose_stem(photo.name) for photo in bare} if self._unused else set()
         for file in self._unused if bare else ():
             if (
                 file.suffix.lower() in (".json", ".xml")
@@ -120,8 +121,7 @@ class LabelFiles:
             ):
                 raise GddneError(file, "it is empty", "Export the labels again, or remove it.")
             if OTHER_FORMATS.search(read_start(file)) and (
-                {name_key(file.stem), name_key(Path(file.stem).stem)} & stems
-                or _names_any(file, bare)
+                loose_stem(file.stem) in stems or _names_any(file, bare)
             ):
                 raise GddneError(
                     file, "it holds labels in a format that gddne does not read", REMEDY
@@ -138,9 +138,9 @@ def _alike(files: list[Path]) -> list[list[Path]]:
 
 def _that_matter(outside: list[Path], photos: list[Path]) -> list[list[Path]]:
     """Those files outside the photos' folder that look like their labels. Most will not."""
-    stems, groups = {name_key(photo.stem) for photo in photos} if outside else set(), []
+    stems, groups = cache(lambda: {loose_stem(photo.name) for photo in photos}), []
     for files in _alike(outside):
-        starts = (read_start(file) for file in files if name_key(file.stem) in stems)
+        starts = (read_start(file) for file in files if loose_stem(file.stem) in stems())
         single = yolo.SIGNS, voc.SIGNS, labelme.SIGNS, OTHER_FORMATS
         if any(not start.strip() or any(s.search(start) for s in single) for start in starts):
             groups.append(files)
@@ -156,6 +156,5 @@ def _names_any(file: Path, photos: Iterable[Path]) -> bool:
     """Whether the text has one of the photos' names, as it is or escaped as in JSON."""
     text = read_start(file, whole=True)
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
-    wanted = {name_key(photo.name) for photo in photos}
-    names = (name_key(match[0].strip()) for match in FILE_NAME.finditer(text))
-    return any(name in wanted or UPLOAD_PREFIX.sub("", name) in wanted for name in names)
+    wanted = {loose_stem(photo.name) for photo in photos}
+    return any(loose_stem(match[0].strip()) in wanted for match in FILE_NAME.finditer(text))

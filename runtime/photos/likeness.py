@@ -12,12 +12,14 @@ from gddne.runtime.photos.photo import Photo
 SIDE = 288  # every photo is stretched to a square, as some labelling tools stretch them
 SMALL, MARGIN = 72, 8  # the square in which detail is compared, and the shift that is searched
 FLAT = 1.5  # grey levels of deviation, under which there is only compression noise
+NOISE = 8  # grey levels by which one object may differ between two frames or copies
 # Of 11,000 pairs of unrelated rooms, none had over 8 corners in one geometry. Frames of a
 # hand-held video, a second apart, had 27 and more.
 LEAST_CORNERS = 15
 # Correlations. Those unrelated rooms reached 0.37 in detail, and the frames fell to 0.65 in layout.
 SAME_DETAIL, SAME_LAYOUT, SAME_OBJECT = 0.8, 0.5, 0.7
 LEAST_OVERLAP = 0.3
+STEADY = 0.02  # of the side: the most by which a fixed camera's view shifts
 OUTWARD = np.array([[-1], [1]])  # for a box's first and last corner
 
 
@@ -75,14 +77,17 @@ def _varied(grey: np.ndarray, axis: int) -> slice:
 
 
 def alike(one: Thumbnail, other: Thumbnail) -> bool:
-    """The same view and, if there are labels, one of the same objects in the same place.
+    """Whether they have the same view.
 
-    So a fixed camera's photos differ when their objects do, and its empty scene differs from all.
+    A fixed camera's all have, so its labelled photos must also have one object in common.
     """
     if max(one.detail.std(), other.detail.std()) < FLAT / 3:
         return bool(abs(one.colour - other.colour).max() < 2 * FLAT)
     if (warp := _by_detail(one, other)) is None and (warp := _by_corners(one, other)) is None:
         return False
+    frame = np.array([(0, 0, 1), (SIDE, 0, 1), (0, SIDE, 1), (SIDE, SIDE, 1)])
+    if abs(frame @ warp.T - frame[:, :2]).max() > STEADY * SIDE:
+        return True
     same = [*_same_objects(one, other, warp)]
     same += _same_objects(other, one, cv2.invertAffineTransform(warp))
     return any(same) or not same
@@ -129,11 +134,20 @@ def _same_objects(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> Iterato
     if not one.boxes:
         return
     moved, shared = _aligned(other, warp)
+    gain = np.median((one.grey[shared] + 1.0) / (moved[shared] + 1.0))  # a change of exposure
     for box in one.boxes:
-        around = box + OUTWARD * (3 + 0.05 * np.ptp(box, axis=0))  # to take in its outline
+        rim = 3 + 0.05 * np.ptp(box, axis=0)  # to take in its outline
+        around = box + OUTWARD * rim
         patch, nearby = _part(one.grey, around), _part(moved, around + OUTWARD * SIDE / 12)
-        if patch.size and _part(shared, around).mean() > 0.9:
-            yield patch.std() < FLAT or _best_match(nearby, patch)[0] > SAME_OBJECT
+        if not patch.size or _part(shared, around).mean() < 0.9:
+            continue
+        best, (x, y) = _best_match(nearby, patch)
+        # What surrounds a small object may carry the correlation, so its own greys must agree too.
+        inside = box - around[0].clip(0).astype(int)
+        ours, theirs = _part(patch, inside), _part(nearby[y:, x:], inside)
+        if ours.size and ours.shape == theirs.shape:
+            error = np.sqrt(np.mean((ours - gain * theirs) ** 2))
+            yield (best > SAME_OBJECT or patch.std() < FLAT) and error < NOISE + ours.std() / 2
 
 
 def _aligned(thumbnail: Thumbnail, warp: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

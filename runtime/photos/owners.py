@@ -4,12 +4,14 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import name_key
+from gddne.runtime.images import IMAGE_SUFFIXES
 
 IMAGE_FOLDERS = frozenset({"images", "jpegimages", "img", "imgs"})
 LABEL_FOLDERS = frozenset({"labels", "annotations", "ann", "labelme"})
@@ -17,11 +19,20 @@ LABEL_FOLDERS = frozenset({"labels", "annotations", "ann", "labelme"})
 GENERIC = IMAGE_FOLDERS | LABEL_FOLDERS | {"photos", "data", "default", "", ".", ".."}
 SPLITS = frozenset({"train", "val", "test"})
 SPLIT = re.compile(r"(?<![a-z])(train|val|test)(id|ing|idation)?\d*(?![a-z])")
+# Label Studio puts a number before a name, and Roboflow one after it.
+ADDED = re.compile(
+    rf"^[0-9a-f]{{8}}-|[._]({'|'.join(s[1:] for s in IMAGE_SUFFIXES)})(\.rf\.\w+)?\b"
+)
 
 
 def split_in(name: str) -> str | None:
     found = {match[1] for match in SPLIT.finditer(name.lower())}
     return found.pop() if len(found) == 1 else None
+
+
+def loose_stem(name: str) -> str:
+    """What stays of a photo's name when tools upload, escape, convert and export it."""
+    return re.sub(r"[\W_]+", "", ADDED.sub("", name_key(unquote(name))))
 
 
 def _tags(folder: str) -> tuple[str, ...]:
@@ -45,7 +56,7 @@ class Fit(NamedTuple):
     exact: bool  # the path that the file gives leads there
     twin: bool  # it does, but for names such as images and labels
     shared: int  # tags that both have
-    plausible: bool  # False if the file names a folder that is missing, and this is another
+    plausible: bool  # False if the file names another folder, which is missing, or another name
 
 
 class Owners:
@@ -62,13 +73,20 @@ class Owners:
             self._by_stem[key.rpartition(".")[0]].append((folder, photo))
         self._fit, self._scope = cache(self._work_out_fit), cache(self._work_out_scope)
 
+    @cached_property
+    def _by_loose_stem(self) -> dict[str, list[tuple[str, Path]]]:
+        found: dict[str, list[tuple[str, Path]]] = defaultdict(list)
+        for name, photos in self._by_name.items():
+            found[loose_stem(name)] += photos
+        return found
+
     def of_entries(self, file: Path, names: Sequence[str]) -> list[tuple[Path, bool] | None]:
         """For a file that lists many photos: each one, and whether it is surely the one meant."""
         folder, found = file.parent.as_posix(), []
         for stated in names:
             said, _, name = stated.replace("\\", "/").rpartition("/")
             namesakes = self._by_name.get(name_key(name), [])
-            found.append(self._best(file, stated, (folder, file.stem, said), namesakes))
+            found.append(self._best(file, name, (folder, file.stem, said), namesakes))
         # If some of its photos lie where it says, one that lies elsewhere may be a namesake.
         placed = any(best[1].twin for best in found if best)
         return [
@@ -78,10 +96,11 @@ class Owners:
     def of_files(self, files: Sequence[Path]) -> list[tuple[Path, bool] | None]:
         """For one folder's files that are each named after a photo."""
         said = files[0].parent.as_posix(), "", ""
-        found = [
-            self._best(file, file.stem, said, self._by_stem.get(name_key(file.stem), []))
-            for file in files
-        ]
+        found = []
+        for file in files:
+            key = name_key(stem := file.stem)
+            namesakes = self._by_stem.get(key) or self._by_name.get(key, [])
+            found.append(self._best(file, stem, said, namesakes))
         # If some lie with their photos, the rest are of photos that were deleted.
         placed = any(best[1].twin for best in found if best)
         return [
@@ -92,6 +111,10 @@ class Owners:
     def _best(
         self, file: Path, name: str, said: tuple[str, str, str], namesakes: list[tuple[str, Path]]
     ) -> tuple[Path, Fit] | None:
+        if not namesakes:  # one of nearly that name may be meant, which is for the user to say
+            near = self._by_loose_stem.get(loose_stem(name), [])
+            doubts = ((photo, fit) for folder, photo in near if (fit := self._fit(*said, folder)))
+            return next(((photo, fit._replace(plausible=False)) for photo, fit in doubts), None)
         fits = [(photo, fit) for folder, photo in namesakes if (fit := self._fit(*said, folder))]
         if len(fits) > 1:
             fits.sort(key=lambda each: each[1], reverse=True)

@@ -12,9 +12,10 @@ import cv2
 import numpy as np
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import read_image, read_mask
+from gddne.runtime.images import read_image
 from gddne.runtime.labels.masks import Box
 from gddne.runtime.photos.photo import Photo
+from gddne.runtime.photos.stand_masks import read_stand_mask
 
 SCENES_A_PHOTO = 5  # in a chunk; decoding a photo costs about as much as composing a plain scene
 HEADROOM = 1.25  # how much larger than a scene a photo is kept, for crops to differ
@@ -38,7 +39,7 @@ class Deck:
 
 
 def make_deck(photos: list[Photo], folder: Path, seed: int) -> Deck:
-    order = list(photos)
+    order = sorted(photos, key=lambda photo: photo.digest)  # so that names do not matter
     random.Random(seed).shuffle(order)
     for photo in order:
         with suppress(GddneError):
@@ -88,7 +89,7 @@ def decode(photo: Photo, size_wh: tuple[int, int]) -> Backdrop:
 
 def _places_to_stand(stand_mask: Path, size_wh: np.ndarray) -> np.ndarray:
     """(N, 2) x and y, as shares of the photo's sides."""
-    white = (read_mask(stand_mask) > 127).astype(np.float32)
+    white = read_stand_mask(stand_mask).astype(np.float32)
     size = np.minimum(size_wh, white.shape[::-1]).astype(int)
     white = cv2.resize(white, size.tolist(), interpolation=cv2.INTER_AREA)
     places = np.argwhere(white > white.max() / 2)[:, ::-1]

@@ -1,7 +1,7 @@
 """Which of the user's photos a job uses for what, with nothing of validation in training."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gddne.runtime.console import say
@@ -45,7 +45,9 @@ class Photos:
             bare = [Photo(photo.path, photo.digest) for photo in self._find(folder)]
             self._add_deck(name, _apart_from(held, bare, folder), folder)
             self.digests[name] = _digest(self.decks[name].photos)
-        self.digests |= {f"real_{name}": _digest(some) for name, some in self.real.items() if some}
+        self.digests |= {
+            f"real_{name}": _digest(some, in_order=True) for name, some in self.real.items() if some
+        }
 
     def _find(self, folder: Path) -> list[Photo]:
         numbered = self.classes if self.settings.classes or len(self.classes) == 1 else None
@@ -105,7 +107,8 @@ class Photos:
         yield from self.real["val"]
 
 
-def _digest(photos: list[Photo] | tuple[Photo, ...]) -> str:
+def _digest(photos: Sequence[Photo], in_order: bool = False) -> str:
+    photos = photos if in_order else sorted(photos, key=lambda photo: photo.digest)
     masks = iter(file_digests([photo.stand_mask for photo in photos if photo.stand_mask]))
     return digest(*(photo.key + next(masks) if photo.stand_mask else photo.key for photo in photos))
 

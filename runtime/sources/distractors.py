@@ -11,6 +11,7 @@ from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import premultiply
+from gddne.runtime.photos.likeness import turned
 from gddne.runtime.photos.lookalikes import picture_hash
 from gddne.runtime.sources.classes import loose_name
 from gddne.runtime.sources.cutouts import find_cutouts, read_cutout
@@ -34,7 +35,7 @@ def find_distractors(folder: Path, classes: Sequence[str], cutouts: list[Path]) 
             path
             for path, hashed, colour in zip(kept, *_signatures(kept))
             if not (
-                (np.bitwise_count(hashes ^ hashed) <= NEAR_BITS)
+                (np.bitwise_count(hashes ^ hashed[0]).min(1) <= NEAR_BITS)
                 & (abs(colours - colour).max(1) <= NEAR_COLOUR)
             ).any()
         ]
@@ -47,6 +48,8 @@ def find_distractors(folder: Path, classes: Sequence[str], cutouts: list[Path]) 
 
 
 def _signatures(paths: list[Path]) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's hash and its mirror image's, and its mean colour."""
+
     def signature(index: int) -> list[int]:
         on_black = premultiply(read_cutout(paths[index]))
         x, y, width, height = cv2.boundingRect((on_black[..., 3] > 127).view(np.uint8))
@@ -55,7 +58,10 @@ def _signatures(paths: list[Path]) -> tuple[np.ndarray, np.ndarray]:
         grey = cv2.addWeighted(
             cv2.cvtColor(tight, cv2.COLOR_RGBA2GRAY), 0.75, tight[..., 3], 0.25, 0
         )
-        return [int(picture_hash(grey)[0]), *(round(255 * each / cover) for each in colour)]
+        return [
+            *(int(picture_hash(turned(grey, way))[0]) for way in (0, 4)),
+            *(round(255 * each / cover) for each in colour),
+        ]
 
     facts = cached(file_digests(paths), signature, "cut-outs")
-    return np.array([fact[0] for fact in facts], np.uint64), np.array([fact[1:] for fact in facts])
+    return np.array([fact[:2] for fact in facts], np.uint64), np.array([fact[2:] for fact in facts])

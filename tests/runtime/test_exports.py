@@ -179,6 +179,16 @@ EXPORTS = {
         {"labels/val/a.txt": f"{ROW} .4 .4 2 0 0 0", "data.yaml": NAMES},
         False,
     ),
+    "Ultralytics pose predictions": (
+        "images/val/a.jpg",
+        {"labels/val/a.txt": f"{ROW} .4 .4 .98 .6 .7 .95 .1 .9 .02 0.87", "data.yaml": NAMES},
+        False,
+    ),
+    "Ultralytics tracks": (
+        "images/val/a.jpg",
+        {"labels/val/a.txt": f"{ROW} 0.87 1", "data.yaml": NAMES},
+        False,
+    ),
     "Ultralytics predictions": (
         "images/val/a.jpg",
         {"labels/val/a.txt": f"{ROW} 0.87", "data.yaml": NAMES},

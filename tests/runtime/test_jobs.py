@@ -232,6 +232,9 @@ def test_deleted_files_are_made_again_and_corrected_ones_stay(tmp_path, command,
     (tmp_path / "labels/train/00000003.txt").write_text("corrected")
     assert "Made 30 images" in run(main, *whole)
     assert contents(tmp_path) == unbroken | {"labels/train/00000003.txt": b"corrected"}
+    shutil.rmtree(tmp_path / ".gddne")
+    run(main, *whole, "--count", 2)
+    assert contents(tmp_path) == unbroken | {"labels/train/00000003.txt": b"corrected"}
 
 
 def test_deleted_views_are_made_again(tmp_path, fast_model):

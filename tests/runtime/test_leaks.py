@@ -130,7 +130,7 @@ def test_the_classes_own_cutouts_are_no_distractors(tmp_path, cutouts, rooms):
     other = flat_cutouts(tmp_path / "things", (0, 200, 0), 2)
     flat_cutouts(tmp_path / "things/Red", (90, 90, 90), 1)
     shutil.copy(own[0], other / "copy.png")
-    larger = cv2.resize(read_image(own[4], alpha=True), (200, 200))
+    larger = cv2.flip(cv2.resize(read_image(own[4], alpha=True), (200, 200)), 1)
     write_image(other / "larger.png", np.pad(larger, ((9, 40), (0, 0), (0, 0))))
     assert find_distractors(other, ["blue", "red"], own) == sorted(other.glob("el*"))
     command = ["scenes", cutouts, "--backgrounds", rooms, "--out", tmp_path / "out"]

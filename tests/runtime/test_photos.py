@@ -16,6 +16,7 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.images import image_size_wh, read_image, write_image
 from gddne.runtime.photos.find import find_photos, with_classes
 from gddne.runtime.photos.photo import Photo
+from gddne.runtime.photos.stand_masks import read_stand_mask
 from gddne.runtime.scenes import backgrounds
 
 COCO = {
@@ -74,6 +75,18 @@ ROW, BARE = "0 .5 .75 .5 .5", coco_naming("a.jpg")
         ({"x/a.jpg": None, "y/a.jpg": None, "all.json": coco_naming("y/a.jpg")}, "x", []),
         ({"x/a.jpg": None, "y/b.jpg": None, "all.json": coco_naming("y/a.jpg")}, "x", []),
         ({"x/a.jpg": None, "y/a.jpg": None, "instances_y.json": BARE}, ".", ["y/a.jpg"]),
+        ({"x/a.jpg": None, "x/a.txt": "A kitchen at 9, in 2024."}, "x", []),
+        ({"images/a.jpg": None, "labels/a.jpg.txt": ROW}, "images", ["images/a.jpg"]),
+        (
+            {"images/val/c/a.jpg": None, "labels/val/c/a.txt": ROW},
+            "images/val/c",
+            ["images/val/c/a.jpg"],
+        ),
+        (
+            {"test_bench/a.jpg": None, "annotations/train.json": BARE},
+            "test_bench",
+            ["test_bench/a.jpg"],
+        ),
         ({"x/a.jpg": None, "a.jpg": None, "all.json": BARE}, "x", []),
         ({"x/a.jpg": None, "all.json": BARE}, "x", ["x/a.jpg"]),
         ({"x/a.jpg": None, "all.json": coco_naming("x/a.jpg")}, "x", ["x/a.jpg"]),
@@ -111,6 +124,10 @@ def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(
     ("layout", "cause"),
     [
         ({"x/a.jpg": None, "y/a.jpg": None, "all.json": BARE}, "could be"),
+        ({"a.jpg": None, "all.json": coco_naming("a.png")}, "may or may not"),
+        ({"a b.jpg": None, "a%20b.txt": ROW, "c.jpg": None, "c.txt": ROW}, "may or may not"),
+        ({"images/a.jpg": None, "masks/a.png": None}, "only label"),
+        ({"a.jpg": None, "a_mask.png": None}, "only label"),
         ({"a.jpg": None, "a.jpeg": None, "a.txt": ROW}, "could be"),
         ({"day2/a.jpg": None, "all.json": coco_naming("day1/a.jpg")}, "may or may not"),
         ({"images/day2/a.jpg": None, "labels/day1/a.txt": ROW}, "may or may not"),
@@ -129,6 +146,27 @@ def test_a_label_goes_to_its_own_photo_and_not_to_a_namesake(
 def test_labels_that_are_ambiguous_or_disagree_are_refused(tmp_path, layout, cause):
     with pytest.raises(GddneError, match=cause):
         labelled_among(tmp_path, layout)
+
+
+def test_labels_above_a_folder_may_be_those_of_namesakes_at_any_depth(tmp_path):
+    with pytest.raises(GddneError, match="could be"):
+        labelled_among(tmp_path, {"x/a.jpg": None, "y/z/a.jpg": None, "labels/a.txt": ROW}, "x")
+
+
+def test_a_link_into_a_set_brings_its_labels(tmp_path):
+    layout = {"set/images/val/a.jpg": None, "set/labels/val/a.txt": ROW, "set/classes.txt": "no"}
+    labelled_among(tmp_path, layout)
+    (tmp_path / "link").symlink_to(tmp_path / "set/images/val")
+    assert boxes_in(tmp_path / "link") == {"a.jpg": [NO]}
+
+
+@pytest.mark.parametrize("name", ["room0.mask.png", "room0.jpg.mask.png", "Room0.mask.webp"])
+def test_black_paint_on_a_stand_masks_layer_is_no_place_to_stand(tmp_path, name):
+    layer = np.zeros((150, 200, 4), np.uint8)
+    layer[:90, :, 3] = layer[100:] = 255
+    Image.fromarray(layer).save(photos(tmp_path, 1) / name, lossless=True)
+    (photo,) = find_photos(tmp_path)
+    assert np.array_equal(read_stand_mask(photo.stand_mask), layer[..., 0] > 0)
 
 
 def test_files_that_agree_give_the_richer_labels(tmp_path):
@@ -194,7 +232,7 @@ def test_a_stand_mask_that_cannot_be_meant_is_refused(tmp_path, mask, cause):
         ("room0.txt", "Car 0.00 0 -1.58 587.01 173.33 614.12 200.12", "line 1"),
         (
             "export.json",
-            '[{"image": "3f-room0.jpg", "annotations": [{"result": [{"from_name": "label"}]}]}]',
+            '[{"image": "3f2a77c1-room0.jpg", "annotations": [{"result": [{"from_name": "label"}]}]}]',
             "format",
         ),
         (
