@@ -232,7 +232,7 @@ def test_a_stand_mask_that_cannot_be_meant_is_refused(tmp_path, mask, cause):
         ("room0.txt", "Car 0.00 0 -1.58 587.01 173.33 614.12 200.12", "line 1"),
         (
             "export.json",
-            '[{"image": "3f2a77c1-room0.jpg", "annotations": [{"result": [{"from_name": "label"}]}]}]',
+            '[{"image": "3f2a77c1-room0.jpg", "annotations": [{"from_name": "label"}]}]',
             "format",
         ),
         (
