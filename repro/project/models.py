@@ -80,7 +80,8 @@ def model_of(shoot: Shoot, out: Path, settings: TrainSettings) -> Path:
     run = shoot.work / f"run-{digest(json.dumps(given_settings(settings)))[:8]}"
     files, run_name = ModelFiles(out, shoot.stem), run.relative_to(out).as_posix()
     files.check_ours()
-    if files.run != run_name or files.digests == [EXPORTING] or not files.model.exists():
+    is_whole = files.model.exists() and len(files.present) >= len(files.digests)
+    if files.run != run_name or files.digests == [EXPORTING] or not is_whole:
         train(shoot.views, run, settings)
         files.check_ours()
         files.write_record(run_name, [EXPORTING])

@@ -98,6 +98,10 @@ def test_a_model_that_build_did_not_write_is_never_replaced(tmp_path, build):
     assert model.read_text() == "mine"
     model.unlink()
     build()
+    models = contents(model.parent)
+    model.with_suffix(".fp16.onnx").unlink()
+    build()
+    assert contents(model.parent) == models
     model.write_text("retrained by hand")
     assert "did not write" in build("--iterations", 2, fails=True)
     assert model.read_text() == "retrained by hand"
