@@ -52,7 +52,11 @@ setup(
         f"gddne.{package}"
         for package in find_packages(include=[*FOLDERS, *(f"{folder}.*" for folder in FOLDERS)])
     ],
-    package_data={"gddne.prototxt": ["*.prototxt"], "gddne.repro.capture.outputs": ["*.html"]},
+    package_data={
+        "": ["py.typed"],
+        "gddne.prototxt": ["*.prototxt"],
+        "gddne.repro.capture.outputs": ["*.html"],
+    },
     install_requires=[
         "click>=8.2",
         "filelock>=3.13",

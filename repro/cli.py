@@ -10,9 +10,10 @@ from gddne.repro.capture.command import capture_command
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.experiments.settings import NAMES, ExperimentSettings
 from gddne.repro.train.settings import CAFFE_SAMPLES, TrainSettings
-from gddne.runtime.cli import style_from, style_options
+from gddne.runtime.cli import USUAL_FOR_SCENES, style_from, style_options
 from gddne.runtime.commands import Commands
 from gddne.runtime.errors import GddneError
+from gddne.runtime.help import ShortHelpCommand
 from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.model.settings import DEVICES
 from gddne.runtime.scenes.settings import SceneSettings
@@ -35,7 +36,9 @@ def demo(out: Path, device: str) -> None:
     stage.demo(out, device)
 
 
-@main.command()
+@main.command(
+    cls=ShortHelpCommand, usual=(*USUAL_FOR_SCENES, "source", "matting", "pixels", "minutes")
+)
 @click.argument("captures", type=PATH)
 @click.option("--out", type=PATH, required=True, help="Where captures, models and datasets go.")
 @click.option(

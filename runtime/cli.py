@@ -7,11 +7,17 @@ from typing import Any
 import click
 
 from gddne.runtime.commands import Commands
+from gddne.runtime.help import SectionOption, ShortHelpCommand
 from gddne.runtime.jobs.settings import Job, Output, ViewSettings
 from gddne.runtime.model.settings import ModelSettings
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import STYLES, Style, make_style
 from gddne.runtime.settings import PATH, options
+
+USUAL_FOR_SCENES = (
+    *("out", "backgrounds", "classes", "real_val", "real_train", "count", "format"),
+    *("style", "size", "scale", "objects", "elevation", "rotation"),
+)
 
 
 @click.group(cls=Commands)
@@ -23,10 +29,15 @@ def main() -> None:
 def style_options(command: Callable[..., Any]) -> Callable[..., Any]:
     named = click.option(
         "--style",
+        cls=SectionOption,
+        section=Style.section,
         type=click.Choice(list(STYLES)),
-        help="A named set of the settings below, whose defaults are the default style's.",
+        help="A named set of these settings. The defaults shown are the default style's.",
     )
-    saved = click.option("--settings", type=PATH, help="A YAML file of them; flags override it.")
+    text = "A YAML file of these settings. Flags override it."
+    saved = click.option(
+        "--settings", cls=SectionOption, section=Style.section, type=PATH, help=text
+    )
     return named(saved(options(Style)(command)))
 
 
@@ -51,12 +62,12 @@ def views(model: Path, out: Path, **flags: Any) -> None:
     render_views(model, out, settings, job)
 
 
-@main.command()
+@main.command(cls=ShortHelpCommand, usual=(*USUAL_FOR_SCENES, "distractors", "workers", "seed"))
 @click.argument("sources", metavar="SOURCE...", type=PATH, nargs=-1, required=True)
 @click.option("--out", type=PATH, required=True, help="The dataset to make, finish or extend.")
+@options(SceneSettings)
 @options(Job)
 @options(Output)
-@options(SceneSettings)
 @style_options
 def scenes(sources: tuple[Path, ...], out: Path, **flags: Any) -> None:
     """Compose labelled scenes.

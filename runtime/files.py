@@ -32,6 +32,10 @@ def name_key(name: str) -> str:
 
 
 def _listed(folder: Path) -> list[os.DirEntry[str]]:
+    if folder.is_file():
+        raise GddneError(
+            folder, "it is a file, and a folder is needed", "Put it in one, and name that."
+        )
     if not folder.is_dir():
         raise GddneError(folder, "there is no such folder", "Check the path.")
     with os.scandir(folder) as found:

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import write_file
+from gddne.runtime.files import find_files, write_file
 
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".bmp"}
@@ -31,6 +31,17 @@ def check_decoder(path: Path) -> None:
     if path.suffix.lower() in (".heic", ".heif") and "HEIF" not in Image.OPEN:
         remedy = 'In gddne\'s folder, run: pip install ".[heic]"'
         raise GddneError(path, "reading HEIC needs pillow-heif", remedy)
+
+
+def no_photos_in(folder: Path, remedy: str) -> GddneError:
+    """The error for a folder with nothing to read, which names the kinds of file that it has."""
+    kinds = sorted({path.suffix.lower() for path in find_files(folder)} - IMAGE_SUFFIXES - {""})
+    if not kinds:
+        return GddneError(folder, "it holds no readable image", remedy)
+    cause = (
+        f"it holds no readable image, and its {', '.join(kinds[:5])} files are not read as photos"
+    )
+    return GddneError(folder, cause, f"{remedy} Export camera raw files as JPEG or TIFF.")
 
 
 @contextmanager

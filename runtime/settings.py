@@ -8,11 +8,12 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import click
 
 from gddne.runtime.errors import GddneError
+from gddne.runtime.help import SectionOption
 
 PATH = click.Path(path_type=Path)
 
@@ -92,6 +93,8 @@ def flag(name: str) -> str:
 class Settings:
     """Base of frozen dataclasses of `setting`s. Python callers get the flags' own checks."""
 
+    section: ClassVar[str] = "Options"  # their heading in a command's help
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
@@ -162,6 +165,8 @@ def options(
             command = click.option(
                 name,
                 field.name,
+                cls=SectionOption,
+                section=settings.section,
                 type=kind,
                 is_flag=kind is click.BOOL or None,
                 default=defaults.get(field.name),

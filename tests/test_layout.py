@@ -1,11 +1,14 @@
 """The four folders import only what their jobs allow."""
 
 import ast
+import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from toys import run
 
 ROOT = Path(__file__).parents[1]
 FORBIDDEN = {
@@ -44,6 +47,28 @@ def test_help_needs_nothing_heavy(program):
     loaded = set(python(script).stdout.split())
     assert "click" in loaded
     assert not loaded & {"numpy", "cv2", "torch", "onnxruntime", "PIL"}
+
+
+@pytest.mark.parametrize(("program", "command"), [("runtime", "scenes"), ("repro", "build")])
+def test_the_short_help_has_at_most_20_options_and_the_long_one_all(program, command):
+    main = import_module(f"gddne.{program}.cli").main
+    short, long = (
+        set(re.findall(r"^  (?:-h, )?(--[\w-]+)", run(main, command, option), re.MULTILINE))
+        for option in ("--help", "--help-all")
+    )
+    declared = main.commands[command]
+    assert len(short) == len(declared.usual) + 2 <= 20
+    assert long == {"--help", *(each.opts[0] for each in declared.params if each.opts[0][0] == "-")}
+
+
+@pytest.mark.parametrize("package", ["runtime", "repro"])
+def test_the_public_names_come_from_one_import_with_docstrings(package):
+    module = import_module(f"gddne.{package}")
+    assert len(dir(module)) > 10
+    for name in dir(module):
+        text = getattr(module, name).__doc__
+        assert text
+        assert not text.startswith(f"{name}(")  # which a dataclass makes up
 
 
 @pytest.mark.parametrize("command", ["demo", "train v.h5 --out run", "capture folder"])

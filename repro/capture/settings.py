@@ -18,6 +18,10 @@ PER_RING = ("turn_seconds", "turn_starts", "phases", "directions", "zooms")
 
 @dataclass(frozen=True)
 class CaptureSettings(Settings):
+    """How footage is read and matted."""
+
+    section = "Capture"
+
     pixels: int = setting(
         128,
         click.Choice([32, 128, 256]),

@@ -17,6 +17,7 @@ BEGUN, FILMED = ".demo", ".done"
 
 
 def demo(out: Path, device: str = "auto") -> Path:
+    """Film two built-in products into `out`, build them, and return the dataset's folder."""
     out = Path(out)
     if out.is_dir() and entries(out) and not (out / BEGUN).exists():
         raise GddneError(out, "it has files that the demo did not write", "Choose another --out.")

@@ -31,6 +31,8 @@ class Budget(Number):
 
 @dataclass(frozen=True)
 class ExperimentSettings(Settings):
+    """An experiment's inputs, and how much time it may take."""
+
     budget: float | str = setting(
         2,
         Budget(0, 1e6, min_open=True),

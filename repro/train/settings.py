@@ -16,6 +16,8 @@ CAFFE_SAMPLES = 2048  # that `repro export --caffe` writes for Caffe to train on
 class TrainSettings(Settings):
     """What is left unset comes from the run being resumed, or else from the solver and its net."""
 
+    section = "Training"
+
     solver: str | None = setting(
         None, click.STRING, "paper, fast, or a solver prototxt. `repro train` takes paper if unset."
     )

@@ -15,6 +15,8 @@ FORMATS = ("coco", "yolo", "yolo-seg", "voc", "labelme", "paper", "webdataset")
 class Job(Settings):
     """None of these changes what any one image looks like."""
 
+    section = "Amount and workers"
+
     count: int = setting(
         1000, click.IntRange(1, 10**8), "How many images. A larger count extends a dataset."
     )
@@ -41,6 +43,10 @@ class Job(Settings):
 
 @dataclass(frozen=True)
 class Output(Settings):
+    """The formats in which a dataset's labels are written."""
+
+    section = "Formats"
+
     format: tuple[str, ...] = setting(
         ("coco",), Several(click.Choice(FORMATS)), f"Any of {', '.join(FORMATS)}."
     )
@@ -55,6 +61,8 @@ class Output(Settings):
 
 @dataclass(frozen=True)
 class ViewSettings(ModelSettings):
+    """How a model's own images are drawn and saved."""
+
     format: str = setting("png", click.Choice(["png", "jpg"]), "RGBA PNG, or JPEG on black.")
     transforms: bool = setting(
         False, click.BOOL, "Apply the paper's 22 combinations in turn, within the paper's margin."

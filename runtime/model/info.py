@@ -29,6 +29,7 @@ def views_a_second(generator: Generator, seconds: float = 2.0) -> float:
 
 
 def describe(model: Path, settings: ModelSettings, check: bool = False) -> dict[str, str]:
+    """What a model is and how it runs here. `check` also compares it with the CPU, and times it."""
     generator = open_model(model, settings)
     card = generator.card
     spans = {(p.elevation_from, p.elevation_to) for p in card.covered}

@@ -11,6 +11,8 @@ DEVICES = click.Choice(["auto", "cpu", "cuda"])
 
 @dataclass(frozen=True)
 class ModelSettings(Settings):
+    """Where and how exactly a model runs."""
+
     device: str = setting("auto", DEVICES, "Where the network runs; auto takes a GPU if it can.")
     precision: str = setting(
         "auto",

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import read_image
+from gddne.runtime.images import no_photos_in, read_image
 from gddne.runtime.labels.masks import Box
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.stand_masks import read_stand_mask
@@ -45,7 +45,7 @@ def make_deck(photos: list[Photo], folder: Path, seed: int) -> Deck:
         with suppress(GddneError):
             read_image(photo.path, least_side=64)
             return Deck(tuple(order), photo)
-    raise GddneError(folder, "it holds no readable image", "Name a folder of photos.")
+    raise no_photos_in(folder, "Name a folder of photos.")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ GREY = 114  # with which YOLO's trainers pad an image
 
 @dataclass(frozen=True)
 class Scene:
+    """An image with its labels."""
+
     id: int  # counted from 1, and unique across the splits
     split: str
     image: np.ndarray  # uint8 RGB

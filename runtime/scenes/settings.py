@@ -11,6 +11,10 @@ from gddne.runtime.settings import PATH, Number, setting
 
 @dataclass(frozen=True)
 class SceneSettings(ModelSettings):
+    """The photos, the classes and the seed from which scenes are made."""
+
+    section = "Inputs"
+
     backgrounds: Path | None = setting(None, PATH, "A folder of photos, searched at any depth.")
     distractors: Path | None = setting(None, PATH, "A folder of RGBA cut-outs to leave unlabelled.")
     classes: Path | None = setting(
@@ -18,7 +22,7 @@ class SceneSettings(ModelSettings):
     )
     val: float = setting(0.1, Number(0, 0.9), "Share of the scenes that go to validation.")
     real_val: Path | None = setting(
-        None, PATH, "Labelled real photos (YOLO or COCO) that become the validation split."
+        None, PATH, "Labelled real photos that become the validation split."
     )
     real_train: Path | None = setting(None, PATH, "Labelled real photos to mix into training.")
     real_share: float = setting(

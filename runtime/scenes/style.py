@@ -18,6 +18,10 @@ FILLS_HELP = f"{', '.join(FILLS)}, or a folder of photos or textures"
 
 @dataclass(frozen=True)
 class Style(Settings):
+    """How scenes look. `make_style` starts from a named set of these."""
+
+    section = "Style"
+
     size: tuple[int, int] = setting(
         (640, 480), Several(click.IntRange(32, MAX_SIDE), "x", 2), "Width and height of a scene."
     )

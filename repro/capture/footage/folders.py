@@ -17,7 +17,7 @@ from gddne.repro.capture.settings import CaptureSettings, settings_file
 from gddne.runtime.cutout_names import is_companion
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import entries, find_files
-from gddne.runtime.images import IMAGE_SUFFIXES
+from gddne.runtime.images import IMAGE_SUFFIXES, no_photos_in
 
 MATTE_FOLDERS = ("mattes", "masks")
 SHEET_SUFFIX, PAGE_SUFFIX = ".sheet.png", ".sheet.html"
@@ -292,6 +292,4 @@ def _nothing_here(folder: Path) -> GddneError:
             f"it holds whole captures ({', '.join(side.name for side in sides[:5])}), not rings",
             "Use `repro build`, capture each with --name CLASS, or name ring folders like el15.",
         )
-    return GddneError(
-        folder, "it holds no photos or videos", "Add photos of the object, or a video of it."
-    )
+    return no_photos_in(folder, "Add photos of the object, or a video of it.")

@@ -85,7 +85,7 @@ def test_a_bad_table_names_its_fault(tmp_path, row, cause):
 @pytest.mark.parametrize(
     ("names", "settings", "message"),
     [
-        (["notes.txt"], {}, "no photos or videos"),
+        (["notes.txt"], {}, "its .txt files are not read"),
         (TURN[:3], {"rings": "15"}, "--unposed"),
         (["a.mp4", "b.mp4"], {"rings": "15"}, "--rings"),
         (TURN, {"rings": "0,10,20"}, "equal rings"),
