@@ -14,18 +14,18 @@ import torch
 from gddne.prototxt.fillers import initial_weights
 from gddne.prototxt.solver import read_recipe, with_length
 from gddne.repro.devices import choose_device
-from gddne.repro.train.lessons import Lessons
-from gddne.repro.train.model import CaffeNet
-from gddne.repro.train.stepper import Stepper
+from gddne.repro.net.model import CaffeNet
+from gddne.repro.teach.training_set import TrainingSet
+from gddne.repro.train.model import Stepper
 
-LESSONS = Lessons(np.zeros((64, 2)), np.full((64, 128, 128, 4), 99, np.uint8))
+TRAINING_SET = TrainingSet(np.zeros((64, 2)), np.full((64, 128, 128, 4), 99, np.uint8))
 
 
 def ours(recipe: str, batch: int, device: torch.device) -> Iterator[torch.Tensor]:
     solver, net = read_recipe(recipe)
     net = replace(net, batch=batch)
     stepper = Stepper(net, with_length(solver, 10**6), initial_weights(net, 0), None, device)
-    return stepper.run(LESSONS, 0, 10**6)
+    return stepper.run(TRAINING_SET, 0, 10**6)
 
 
 def plain(batch: int, device: torch.device) -> Iterator[torch.Tensor]:
@@ -34,7 +34,9 @@ def plain(batch: int, device: torch.device) -> Iterator[torch.Tensor]:
     model = CaffeNet(net, initial_weights(net, 0)).to(device)
     adam = torch.optim.Adam(model.parameters(), 5e-4)
     for index in range(10**6):
-        blobs = LESSONS.batch(0, index, batch).blobs(lambda x: torch.tensor(x).to(device).float())
+        blobs = TRAINING_SET.batch(0, index, batch).blobs(
+            lambda x: torch.tensor(x).to(device).float()
+        )
         loss = model.objective(model(**blobs))
         adam.zero_grad()
         loss.backward()

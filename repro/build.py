@@ -14,6 +14,12 @@ from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.project.captures import CAPTURES, WORK_NAME, Shoot, capture_all, find_shoots
 from gddne.repro.project.models import MODELS, ModelFiles, model_of, retire_models
 from gddne.repro.train.settings import TrainSettings
+from gddne.runtime.classes import (
+    CLASS_LIST,
+    extended,
+    read_classes,
+    write_classes,
+)
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import check_apart, entries, locked
@@ -24,12 +30,6 @@ from gddne.runtime.scenes.inputs import Inputs, per_class
 from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
-from gddne.runtime.sources.classes import (
-    CLASS_LIST,
-    extended,
-    read_classes,
-    write_classes,
-)
 
 
 @dataclass(frozen=True)

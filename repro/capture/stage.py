@@ -31,12 +31,12 @@ from gddne.repro.capture.rig.order import as_turn
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.views import Views, write_views
 from gddne.repro.capture.workers import in_parallel
+from gddne.runtime.classes import class_name
 from gddne.runtime.console import progress, say
 from gddne.runtime.cutout_names import posed_name
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, locked, unwritable
 from gddne.runtime.images import unpremultiply
-from gddne.runtime.sources.classes import class_name
 
 LOCK = ".gddne-capture.lock"
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from gddne.repro.capture.views import Views, read_views
 from gddne.repro.evaluate.baselines import Baselines, on_black
-from gddne.repro.evaluate.drawing import Drawer, draw, open_drawer
 from gddne.repro.evaluate.measures import correlation, histogram_similarity, rmse
+from gddne.repro.evaluate.predictor import Predictor, draw, open_predictor
 from gddne.runtime.console import progress
 from gddne.runtime.errors import GddneError
 from gddne.runtime.model.outputs import iou
@@ -48,9 +48,9 @@ def groups_of(views: Views, keys: np.ndarray) -> np.ndarray:
     return np.select([is_key, rise.min(1) <= RING_TOLERANCE], [KEYS, AZIMUTHS], ELEVATIONS)
 
 
-def score_views(drawer: Drawer, views: Views, most: int | None = None) -> Iterator[Scored]:
+def score_views(predictor: Predictor, views: Views, most: int | None = None) -> Iterator[Scored]:
     """Every view in turn, or at most `most` spread over each group."""
-    groups = groups_of(views, np.array(drawer.card.keys))
+    groups = groups_of(views, np.array(predictor.card.keys))
     baselines = Baselines(views.take(groups == KEYS))
 
     def score(task: tuple[int, np.ndarray]) -> Scored:
@@ -72,7 +72,7 @@ def score_views(drawer: Drawer, views: Views, most: int | None = None) -> Iterat
             members = np.sort(np.random.default_rng(0).choice(members, most, replace=False))
         for start in progress(range(0, len(members), 16), "scoring"):
             batch = members[start : start + 16]
-            yield from threaded(score, zip(batch.tolist(), draw(drawer, poses[batch])))
+            yield from threaded(score, zip(batch.tolist(), draw(predictor, poses[batch])))
 
 
 def summarise(scored: list[Scored]) -> Report:
@@ -89,14 +89,14 @@ def summarise(scored: list[Scored]) -> Report:
 
 def evaluate(model: Path, views_path: Path, device: str = "auto") -> Report:
     """Score a run, a snapshot or an ONNX file on the capture that it learned from."""
-    views, drawer = read_views(Path(views_path)), open_drawer(Path(model), device)
-    card = drawer.card
+    views, predictor = read_views(Path(views_path)), open_predictor(Path(model), device)
+    card = predictor.card
     if views.rgba.shape[1:3] != (card.pixels,) * 2 or KEYS not in groups_of(
         views, np.array(card.keys)
     ):
         cause = f"it lacks the {card.pixels}-pixel key views that {model} was trained on"
         raise GddneError(views_path, cause, "Pass the views that it was trained on.")
-    return summarise(list(score_views(drawer, views)))
+    return summarise(list(score_views(predictor, views)))
 
 
 def table(report: Report, title: str = "") -> str:

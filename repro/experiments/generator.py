@@ -8,8 +8,8 @@ import numpy as np
 from gddne.export.stage import export_onnx
 from gddne.repro.capture.views import Views, read_views
 from gddne.repro.evaluate.baselines import Baselines, on_black
-from gddne.repro.evaluate.drawing import draw, open_drawer
 from gddne.repro.evaluate.measures import rmse
+from gddne.repro.evaluate.predictor import draw, open_predictor
 from gddne.repro.evaluate.stage import KEYS, groups_of, score_views, summarise
 from gddne.repro.experiments.bench import Bench
 from gddne.repro.experiments.figures import Rows, curves, strips
@@ -49,14 +49,14 @@ def _errors(bench: Bench, path: Path, recipe: str, keys: int, most: int | None) 
     run = bench.run(path, recipe, keys)
 
     def work() -> Rows:
-        views, drawer = read_views(bench.views(path)), open_drawer(run, bench.settings.device)
-        is_key = groups_of(views, np.array(drawer.card.keys)) == KEYS
+        views, predictor = read_views(bench.views(path)), open_predictor(run, bench.settings.device)
+        is_key = groups_of(views, np.array(predictor.card.keys)) == KEYS
         heights = {i: h for h, ring in _tested(views).items() for i in ring.tolist()}
         kept = np.union1d(list(heights), np.flatnonzero(is_key))
         return [
             {"ring": heights[kept[each.index]], "azimuth": views.azimuth[kept[each.index]]}
             | {method: scores["rmse"] for method, scores in each.scores.items()}
-            for each in score_views(drawer, views.take(kept), most)
+            for each in score_views(predictor, views.take(kept), most)
             if kept[each.index] in heights
         ]
 
@@ -70,14 +70,14 @@ def similarity(bench: Bench) -> Rows:
         views = read_views(bench.views(path))
         for recipe in bench.settings.recipes:
             run = bench.run(path, recipe)
-            drawer = open_drawer(run, bench.settings.device)
-            keys = views.take(groups_of(views, np.array(drawer.card.keys)) == KEYS)
-            report = bench.remember(run.name, lambda: summarise(list(score_views(drawer, keys))))  # noqa: B023
+            predictor = open_predictor(run, bench.settings.device)
+            keys = views.take(groups_of(views, np.array(predictor.card.keys)) == KEYS)
+            report = bench.remember(run.name, lambda: summarise(list(score_views(predictor, keys))))  # noqa: B023
             means = {name.upper(): report[KEYS]["model"][name] for name in ("hs", "rmse", "cc")}
             rows.append({"object": views.name, "recipe": Path(recipe).stem, **means})
             shown = keys.take(np.array([len(keys) // 3]))
             pictures.setdefault("real", {})[path] = on_black(shown.rgba[0])
-            pictures.setdefault(Path(recipe).stem, {})[path] = draw(drawer, shown.poses)[0]
+            pictures.setdefault(Path(recipe).stem, {})[path] = draw(predictor, shown.poses)[0]
     return bench.report(
         rows, strips([(name, list(row.values())) for name, row in pictures.items()])
     )
@@ -120,9 +120,9 @@ def _between_two_keys(
     shown = views.take(ring[np.linspace(0, len(ring) / count, SHOWN).round().astype(int)])
     rows = [(f"real, {count} keys", list(map(on_black, shown.rgba)))]
     for recipe in bench.settings.recipes:
-        drawer = open_drawer(bench.run(path, recipe, count), bench.settings.device)
-        rows.append((Path(recipe).stem, draw(drawer, shown.poses)))
-    baselines = Baselines(views.take(groups_of(views, np.array(drawer.card.keys)) == KEYS))
+        predictor = open_predictor(bench.run(path, recipe, count), bench.settings.device)
+        rows.append((Path(recipe).stem, draw(predictor, shown.poses)))
+    baselines = Baselines(views.take(groups_of(views, np.array(predictor.card.keys)) == KEYS))
     return [*rows, ("cross-fade", [baselines.cross_fade(*pose) for pose in shown.poses])]
 
 
@@ -149,15 +149,17 @@ def transforms(bench: Bench) -> Rows:
     rows, pictures, cycle = [], [], len(COMBINATIONS)
     for path in bench.captures:
         views = read_views(bench.views(path))
-        drawer = open_drawer(bench.run(path, bench.settings.recipes[0]), bench.settings.device)
-        if not drawer.card.learned_transforms:
+        predictor = open_predictor(
+            bench.run(path, bench.settings.recipes[0]), bench.settings.device
+        )
+        if not predictor.card.learned_transforms:
             raise GddneError("--recipes", "the first does not learn transforms", "Put paper first.")
-        keys = views.take(groups_of(views, np.array(drawer.card.keys)) == KEYS)
+        keys = views.take(groups_of(views, np.array(predictor.card.keys)) == KEYS)
         sample = keys.take(np.random.default_rng(0).integers(len(keys), size=16))
-        plain = drawer.outputs(sample.poses).rgb.transpose(0, 2, 3, 1).clip(0, 1)
+        plain = predictor.outputs(sample.poses).rgb.transpose(0, 2, 3, 1).clip(0, 1)
         for number, kinds in enumerate(COMBINATIONS):
             t = transforms_in_turn(number + cycle * np.arange(len(sample)), bench.settings.seed)
-            drawn = drawer.outputs(sample.poses, t).rgb.transpose(0, 2, 3, 1).clip(0, 1)
+            drawn = predictor.outputs(sample.poses, t).rgb.transpose(0, 2, 3, 1).clip(0, 1)
             exact = [
                 apply_transform(premultiply(v), each)[..., :3] / 255
                 for v, each in zip(sample.rgba, t)

@@ -14,11 +14,11 @@ from gddne.repro.capture.outputs.cutouts import ORIGIN
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.version1 import sampled_fingerprint
+from gddne.runtime.classes import class_name
 from gddne.runtime.cutout_names import pose_of
 from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, entries, find_files, name_key, read_text, write_file
-from gddne.runtime.sources.classes import class_name
 
 CAPTURES = "captures"
 DONE = ".done"  # holds the capture's key; gddne 0.1.0 left it empty

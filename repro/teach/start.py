@@ -1,4 +1,4 @@
-"""Starting weights that already draw the taught views, found by linear algebra in seconds.
+"""Starting weights that already draw the teacher's views, found by linear algebra in seconds.
 
 Gradient descent would spend its first hours learning three things that can be written down:
 FC1 to FC4 place a pose on a lattice; the deconvolutions unpack a code of principal components
@@ -19,7 +19,7 @@ from gddne.prototxt.fillers import Weights
 from gddne.prototxt.layers import Layer
 from gddne.prototxt.net import Net
 from gddne.repro.teach.lattice import Lattice, lattice_layers, node_shares
-from gddne.repro.teach.teacher import Taught
+from gddne.repro.teach.teacher import TeacherViews
 from gddne.runtime.model.poses import view_codes
 
 DISTANCE_WEIGHT = 0.25  # an error of one pixel in the outline counts like this much in a colour
@@ -99,19 +99,21 @@ def _bases(sample: np.ndarray, widths: list[int]) -> list[Tensor]:
         else:
             _, vectors = torch.linalg.eigh((rows.T @ rows).double())
             # Any rotation keeps the same span. One that evens out the channels is kind to int8.
-            dice = torch.Generator().manual_seed(0)
-            rotation, _ = torch.linalg.qr(torch.randn(width, width, generator=dice))
+            generator = torch.Generator().manual_seed(0)
+            rotation, _ = torch.linalg.qr(torch.randn(width, width, generator=generator))
             bases.append(vectors[:, -width:].float() @ rotation)
             maps = maps @ bases[-1]
     return bases
 
 
-def _node_codes(taught: Taught, lattice: Lattice, bases: list[Tensor]) -> Tensor:
-    """The nodes' codes whose blends come closest to the codes of all the taught views."""
-    shares = torch.from_numpy(node_shares(lattice, view_codes(taught.poses)))
-    weighted = shares.T * torch.from_numpy(taught.shares * len(shares))
+def _node_codes(teacher_views: TeacherViews, lattice: Lattice, bases: list[Tensor]) -> Tensor:
+    """The nodes' codes whose blends come closest to the codes of all the teacher's views."""
+    shares = torch.from_numpy(node_shares(lattice, view_codes(teacher_views.poses)))
+    weighted = shares.T * torch.from_numpy(teacher_views.shares * len(shares))
     starts = range(0, len(shares), 64)
-    codes = torch.cat([_encoded(taught.fields[start : start + 64], bases) for start in starts])
+    codes = torch.cat(
+        [_encoded(teacher_views.fields[start : start + 64], bases) for start in starts]
+    )
     normal = weighted @ shares + 1e-6 * torch.eye(len(weighted))
     solved = normal.inverse().float() @ (weighted.float().to_sparse() @ codes.flatten(1))
     return solved.view(-1, *codes.shape[1:])
@@ -166,7 +168,9 @@ def _write(weights: Weights, layer: Layer, matrix: Tensor, bias: Tensor, offset:
         centre[:outputs, offset : offset + inputs] = matrix
 
 
-def fit_start(weights: Weights, anatomy: Anatomy, lattice: Lattice, taught: Taught) -> None:
+def fit_start(
+    weights: Weights, anatomy: Anatomy, lattice: Lattice, teacher_views: TeacherViews
+) -> None:
     """Overwrite the fillers' `weights` with the fitted ones."""
     for depth, (layer, parts) in enumerate(zip(anatomy.placing, lattice_layers(lattice))):
         matrix, bias = map(torch.from_numpy, parts)
@@ -177,16 +181,16 @@ def fit_start(weights: Weights, anatomy: Anatomy, lattice: Lattice, taught: Taug
     # gives up a channel to a constant 1, whose weights can.
     channels = anatomy.stages[0][0].params[0].shape[0]
     widths = [channels, *(min(d.shape[0], c.shape[0]) for d, c in anatomy.stages)]
-    step = max(1, taught.fields[..., 0].size // FITTED_PIXELS) | 1
-    bases = _bases(taught.fields[::step], [width - 1 for width in widths[::-1]])
-    maps = _node_codes(taught, lattice, bases)
+    step = max(1, teacher_views.fields[..., 0].size // FITTED_PIXELS) | 1
+    bases = _bases(teacher_views.fields[::step], [width - 1 for width in widths[::-1]])
+    maps = _node_codes(teacher_views, lattice, bases)
     floor = _floor(maps)
     stored = F.pad(F.pad(maps - floor, (0, 1), value=1), (0, channels - len(floor) - 1))
     table = stored.permute(0, 3, 1, 2).flatten(1)
     middle = (table.amin(0) + table.amax(0)) / 2  # keeps the weights small, for int8's sake
     _write(weights, anatomy.fc5, (table - middle).T, middle)
 
-    split, split_bias, mix, mix_bias, join = _product(_knees(taught.fields[::step]))
+    split, split_bias, mix, mix_bias, join = _product(_knees(teacher_views.fields[::step]))
     for (deconvolution, convolution), basis in zip(anatomy.stages, bases[:0:-1]):
         unpack = torch.cat([basis, (basis @ floor)[:, None]], 1).view(4, -1, len(floor) + 1)
         if convolution is anatomy.stages[-1][1]:

@@ -8,7 +8,7 @@ from gddne.repro.capture.views import Views
 from gddne.repro.teach.field import on_black, to_field
 from gddne.repro.teach.lattice import Lattice
 from gddne.repro.teach.track import Track
-from gddne.repro.train.lessons import Lessons
+from gddne.repro.teach.training_set import TrainingSet
 from gddne.runtime.console import progress
 from gddne.runtime.model.poses import MAX_RING_GAP, rings_of, widest_step
 from gddne.runtime.parallel import threaded, usable_cores
@@ -17,21 +17,21 @@ REAL_SHARE = 0.2  # the least share of all teaching that real views get
 
 
 @dataclass(frozen=True)
-class Taught:
+class TeacherViews:
     poses: np.ndarray  # (N, 2)
     fields: np.ndarray  # float16 (N, H, W, 4)
     shares: np.ndarray  # (N,), summing to 1
 
-    def lessons(self, transforms: bool) -> Lessons:
+    def training_set(self, transforms: bool) -> TrainingSet:
         def pixels(field: np.ndarray) -> np.ndarray:
             return (on_black(field.astype(np.float32)) * 255 + 0.5).astype(np.uint8)
 
-        return Lessons(
+        return TrainingSet(
             self.poses, np.stack(list(threaded(pixels, self.fields))), self.shares, transforms
         )
 
 
-def teach(keys: Views, lattice: Lattice) -> Taught:
+def teach(keys: Views, lattice: Lattice) -> TeacherViews:
     rings = rings_of(keys.poses)
     heights, rows = np.array(list(rings)), lattice.elevations
     # Each column is followed by one half a step on, which also has the points between the rows.
@@ -63,4 +63,4 @@ def teach(keys: Views, lattice: Lattice) -> Taught:
     made = [(azimuth, elevation) for azimuth, elevations in columns for elevation in elevations]
     shares = np.ones(len(fields))
     shares[: len(keys)] = max(1, REAL_SHARE / (1 - REAL_SHARE) * len(made) / len(keys))
-    return Taught(np.concatenate([keys.poses, made]), fields, shares / shares.sum())
+    return TeacherViews(np.concatenate([keys.poses, made]), fields, shares / shares.sum())

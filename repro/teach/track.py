@@ -96,20 +96,27 @@ class Track:
         back, on = (float(step) for step in np.diff(self.angles[index - 1 : index + 2]))
         if max(back, on) > 3 * min(back, on):  # the short step's noise would swamp it
             return None
-        bend = (self.flow(index, index - 1) / back + self.flow(index, index + 1) / on) / (back + on)
+        apply_gamma = (self.flow(index, index - 1) / back + self.flow(index, index + 1) / on) / (
+            back + on
+        )
         near = np.clip(self.field(index)[..., 3] + 1, 1e-3, 1)
         sigma = len(near) / 64
-        smoothed = cv2.GaussianBlur(bend * near[..., None], (0, 0), sigma)
+        smoothed = cv2.GaussianBlur(apply_gamma * near[..., None], (0, 0), sigma)
         return smoothed / cv2.GaussianBlur(near, (0, 0), sigma)[..., None]
 
     def _guess(self, start: int, end: int, share: float) -> tuple[np.ndarray, np.ndarray]:
         """The view `share` of the way to `end`, by the flow from `start`, and its trust."""
-        flow, bend = self.flow(start, end), self._bend(start)
-        if bend is None and (bend := self._bend(end)) is not None:
-            bend = _pull(bend, flow)
+        flow, apply_gamma = self.flow(start, end), self._bend(start)
+        if apply_gamma is None and (apply_gamma := self._bend(end)) is not None:
+            apply_gamma = _pull(apply_gamma, flow)
         motion = share * flow
-        if bend is not None:
-            motion += share * (share - 1) * float(self.angles[end] - self.angles[start]) ** 2 * bend
+        if apply_gamma is not None:
+            motion += (
+                share
+                * (share - 1)
+                * float(self.angles[end] - self.angles[start]) ** 2
+                * apply_gamma
+            )
         back = _inverse(motion)
         near = _pull(self.field(start), back, cv2.INTER_CUBIC)
         far = _pull(self.field(end), back + _pull(flow, back), cv2.INTER_CUBIC)

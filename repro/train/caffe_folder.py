@@ -8,7 +8,7 @@ import numpy as np
 
 from gddne.prototxt.run import SOLVER, create_run, read_record
 from gddne.prototxt.solver import with_length
-from gddne.repro.train.lessons import Lessons
+from gddne.repro.teach.training_set import TrainingSet
 from gddne.repro.train.plan import plan_run
 from gddne.repro.train.settings import CAFFE_SAMPLES, TrainSettings
 from gddne.runtime.console import progress, say
@@ -42,7 +42,7 @@ def export_caffe(
     solver, net = with_length(plan.solver, settings.iterations or plan.solver.max_iter), plan.net
     solver.ClearField("gddne")
     solver.solver_mode = CPU  # `caffe train -gpu 0` overrides it
-    lessons = Lessons.of(plan.keys, plan.record.card.learned_transforms)
+    training_set = TrainingSet.of(plan.keys, plan.record.card.learned_transforms)
     batches, per_file = (
         -(-samples // net.batch),
         max(1, FILE_BYTES // (16 * net.pixels**2 * net.batch)),
@@ -51,7 +51,7 @@ def export_caffe(
     with locked(out / ".lock"):
         for start in progress(range(0, batches, per_file), "sampling"):
             indices = range(start, min(start + per_file, batches))
-            blobs = [lessons.batch(plan.seed, index, net.batch).blobs() for index in indices]
+            blobs = [training_set.batch(plan.seed, index, net.batch).blobs() for index in indices]
             names.append(f"sample_{len(names):03}.h5")
             with atomic(out / names[-1]) as partial, h5py.File(partial, "w") as file:
                 for name in net.inputs:

@@ -8,23 +8,23 @@ from tqdm import tqdm
 
 from gddne.prototxt.fillers import Weights
 from gddne.prototxt.solver import with_length
-from gddne.repro.train.lessons import Lessons
+from gddne.repro.teach.training_set import TrainingSet
+from gddne.repro.train.model import Stepper
 from gddne.repro.train.plan import Plan
-from gddne.repro.train.stepper import Stepper
 
 TIMED_SECONDS = 1.5
-# With no length given: this many showings of each lesson, as far as the time allows.
+# With no length given: this many showings of each view, as far as the time allows.
 PASSES, MOST_SECONDS = 50, 45
 
 
 def seconds_per_iteration(
-    plan: Plan, lessons: Lessons, weights: Weights, device: torch.device
+    plan: Plan, training_set: TrainingSet, weights: Weights, device: torch.device
 ) -> float:
     """From a few throwaway steps. A CPU times a part of a large batch, since its cost is linear."""
     net = replace(plan.net, batch=min(plan.net.batch, 32)) if device.type == "cpu" else plan.net
     stepper = Stepper(net, with_length(plan.solver, 10**6), weights, None, device)
     times = []
-    for loss in stepper.run(lessons, plan.seed, 10**6):
+    for loss in stepper.run(training_set, plan.seed, 10**6):
         loss.item()
         times.append(time.perf_counter())
         if len(times) > 1 and times[-1] - times[0] > TIMED_SECONDS:
@@ -34,14 +34,14 @@ def seconds_per_iteration(
 
 
 def choose_length(
-    plan: Plan, lessons: Lessons, weights: Weights, device: torch.device, spent: float
+    plan: Plan, training_set: TrainingSet, weights: Weights, device: torch.device, spent: float
 ) -> tuple[int, str]:
     """The iterations, and a sentence on them. `spent` seconds of --minutes are gone already."""
     settings, stated = plan.settings, plan.solver.max_iter
     if settings.iterations is not None:
         return settings.iterations, ""
     began = time.perf_counter()
-    pace = seconds_per_iteration(plan, lessons, weights, device)
+    pace = seconds_per_iteration(plan, training_set, weights, device)
     advice = ""
     if settings.minutes:
         left = settings.minutes * 60 - spent - (time.perf_counter() - began)
@@ -50,7 +50,7 @@ def choose_length(
         iterations = stated
         advice = " To go faster, pass --minutes M to shorten the schedule, or --solver fast."
     else:
-        wanted = PASSES * len(lessons.poses) / (plan.net.batch * plan.solver.iter_size)
+        wanted = PASSES * len(training_set.poses) / (plan.net.batch * plan.solver.iter_size)
         iterations = max(1, int(min(wanted, MOST_SECONDS / pace)))
         advice = " That suits this capture and machine; --minutes M sets another length."
     seconds = iterations * pace

@@ -1,110 +1,63 @@
-"""The torch model of a prototxt net: one module for each layer, under the layer's name."""
+"""A model and its solver on a device, taking one iteration at a time."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
+import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gddne.prototxt.fillers import Weights
-from gddne.prototxt.layers import Layer
 from gddne.prototxt.net import Net
+from gddne.prototxt.snapshot import SolverState
+from gddne.prototxt.solver import Solver
+from gddne.repro.devices import has_bfloat16
+from gddne.repro.net.model import CaffeNet
+from gddne.repro.teach.training_set import Batch, TrainingSet
+from gddne.repro.train.update import Updater
+from gddne.runtime.parallel import threaded
 
 
-class InnerProduct(nn.Linear):
-    def __init__(self, layer: Layer) -> None:
-        outputs, inputs = layer.params[0].shape
-        super().__init__(inputs, outputs, bias=len(layer.params) > 1)
+class Stepper:
+    def __init__(
+        self,
+        net: Net,
+        solver: Solver,
+        weights: Weights,
+        state: SolverState | None,
+        device: torch.device,
+    ) -> None:
+        self.net, self.solver, self.device = net, solver, device
+        self.model = CaffeNet(net, weights).to(device)
+        for blob in self.model.parameters():
+            if blob.ndim == 4:
+                blob.data = blob.data.to(memory_format=torch.channels_last)
+        self.updater = Updater(self.model, solver, state)
+        self.bfloat16 = solver.gddne.bfloat16 and has_bfloat16(device)
 
-    def forward(self, input: Tensor) -> Tensor:
-        # Always float32: these layers turn small differences of angle into different views.
-        with torch.autocast(input.device.type, enabled=False):
-            return super().forward(input.flatten(1).float())
+    def run(self, training_set: TrainingSet, seed: int, until: int) -> Iterator[Tensor]:
+        """Yield each iteration's loss, after its update, until that many have been done."""
+        size = self.solver.iter_size
 
+        def prepare(iteration: int) -> list[Batch]:
+            indices = range(iteration * size, (iteration + 1) * size)
+            return [training_set.batch(seed, index, self.net.batch) for index in indices]
 
-class Concat(nn.Module):
-    def __init__(self, layer: Layer) -> None:
-        super().__init__()
-        self.axis = layer.axis
+        iterations = range(self.updater.iteration, until)
+        # A GPU would wait for the transforms. A CPU has no idle core to make them on.
+        ahead = self.device.type == "cuda" and training_set.transforms
+        for batches in (threaded if ahead else map)(prepare, iterations):
+            yield self.step([batch.blobs(self._move) for batch in batches])
 
-    def forward(self, *bottoms: Tensor) -> Tensor:
-        return torch.cat(bottoms, self.axis)
+    def _move(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device, non_blocking=True).float()
 
-
-class Reshape(nn.Module):
-    def __init__(self, layer: Layer) -> None:
-        super().__init__()
-        self.shape = layer.shape
-
-    def forward(self, bottom: Tensor) -> Tensor:
-        return bottom.reshape(-1, *self.shape)
-
-
-class EuclideanLoss(nn.Module):
-    """Formula 1 as Caffe has it: over twice the batch size, and not over the pixels."""
-
-    def __init__(self, layer: Layer) -> None:
-        super().__init__()
-
-    def forward(self, first: Tensor, second: Tensor) -> Tensor:
-        difference = first.float() - second.float().reshape(first.shape)
-        return difference.square().sum() / (2 * len(first))
-
-
-def _convolution(layer: Layer) -> nn.Module:
-    first, second = layer.params[0].shape[:2]
-    geometry, bias = (layer.kernel, layer.stride, layer.pad), len(layer.params) > 1
-    if layer.type == "Deconvolution":
-        return nn.ConvTranspose2d(first, second, *geometry, bias=bias)
-    return nn.Conv2d(second, first, *geometry, bias=bias)
-
-
-def _relu(layer: Layer) -> nn.Module:
-    return nn.LeakyReLU(layer.negative_slope) if layer.negative_slope else nn.ReLU()
-
-
-MODULES: dict[str, Callable[[Layer], nn.Module]] = {
-    "InnerProduct": InnerProduct,
-    "Convolution": _convolution,
-    "Deconvolution": _convolution,
-    "ReLU": _relu,
-    "Concat": Concat,
-    "Reshape": Reshape,
-    "EuclideanLoss": EuclideanLoss,
-}
-
-
-class CaffeNet(nn.Module):
-    """Called with its input blobs by name, it returns every blob by name."""
-
-    def __init__(self, net: Net, weights: Weights) -> None:
-        super().__init__()
-        self.net = net
-        self.steps: list[tuple[Layer, nn.Module]] = []
-        for layer in net.layers:
-            with torch.device("meta"):  # torch's own initialisation would be thrown away
-                module = MODULES[layer.type](layer)
-            for name, param, blob in zip(
-                ("weight", "bias"), layer.params, weights.get(layer.name, [])
-            ):
-                setattr(module, name, nn.Parameter(torch.tensor(blob), param.lr_mult != 0))
-            self._modules[layer.name] = module  # add_module() refuses some of Caffe's names
-            self.steps.append((layer, module))
-
-    def forward(self, **inputs: Tensor) -> dict[str, Tensor]:
-        """Layers whose bottoms are not given are skipped: with no targets, there is no loss."""
-        blobs = dict(inputs)
-        for layer, module in self.steps:
-            if all(name in blobs for name in layer.bottoms):
-                blobs[layer.top] = module(*(blobs[name] for name in layer.bottoms))
-        return blobs
-
-    def objective(self, blobs: dict[str, Tensor]) -> Tensor:
-        losses = [layer for layer in self.net.layers if layer.type == "EuclideanLoss"]
-        return torch.stack([layer.loss_weight * blobs[layer.top] for layer in losses]).sum()
-
-    def weights(self) -> Weights:
-        return {
-            layer.name: [blob.detach().cpu().contiguous().numpy() for blob in module.parameters()]
-            for layer, module in self.steps
-            if layer.params
-        }
+    def step(self, batches: list[dict[str, Tensor]]) -> Tensor:
+        losses = []
+        for inputs in batches:
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+                loss = self.model.objective(self.model(**inputs))
+            loss.backward()
+            losses.append(loss.detach())
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            self.updater.step()  # only Muon's matrix products are affected
+        return torch.stack(losses).mean()

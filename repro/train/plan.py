@@ -12,7 +12,7 @@ from gddne.prototxt.schema import new_message, to_text
 from gddne.prototxt.snapshot import snapshots
 from gddne.prototxt.solver import Solver, read_recipe
 from gddne.repro.capture.views import Views, read_views
-from gddne.repro.train.lessons import choose_keys
+from gddne.repro.teach.training_set import choose_keys
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest
@@ -37,7 +37,7 @@ class Plan:
         return max(self.solver.random_seed, 0)
 
 
-def describe(keys: Views, net: Net, solver: Solver) -> Card:
+def card_of(keys: Views, net: Net, solver: Solver) -> Card:
     learns = solver.gddne.learn_transforms and "transform" in net.inputs
     poses = keys.poses
     return Card(
@@ -55,7 +55,7 @@ def describe_foreign(run: Path, views: Path, settings: TrainSettings) -> Card:
     net = read_net((run.parent if run.is_file() else run) / DEPLOY_NET)
     solver = new_message("SolverParameter", gddne={"learn_transforms": not settings.no_transforms})
     keys = choose_keys(read_views(views), settings.keys, settings.hold_out_rings)
-    return describe(keys, net, solver)
+    return card_of(keys, net, solver)
 
 
 def given_settings(settings: TrainSettings) -> dict[str, Any]:
@@ -113,7 +113,7 @@ def plan_run(views_path: Path, out: Path, settings: TrainSettings) -> Plan:
     net = replace(net, batch=settings.batch or net.batch)
     keys = choose_keys(views, settings.keys, settings.hold_out_rings)
     record = Record(
-        describe(keys, net, solver),
+        card_of(keys, net, solver),
         str(views_path.resolve()),
         {"solver": "paper", "seed": 0} | given,
     )

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from gddne.prototxt.run import Trained
 from gddne.repro.capture.views import Views
 from gddne.repro.evaluate.baselines import on_black
-from gddne.repro.evaluate.drawing import Drawer, TorchDrawer, draw
+from gddne.repro.evaluate.predictor import Predictor, TorchPredictor, draw
 from gddne.repro.evaluate.stage import KEYS, Report, Scored, score_views, summarise, table
 from gddne.runtime.console import say
 from gddne.runtime.files import atomic, read_text, write_file
@@ -21,13 +21,13 @@ POOR_RMSE_IN_MASK, POOR_IOU = 0.12, 0.9
 
 
 def report_run(out: Path, trained: Trained, views: Views, losses: np.ndarray, device: str) -> None:
-    drawer = TorchDrawer(trained, device)
-    scored = list(score_views(drawer, views, SAMPLE))
+    predictor = TorchPredictor(trained, device)
+    scored = list(score_views(predictor, views, SAMPLE))
     report = summarise(scored)
     _plot_losses(out / LOSS_CURVE, losses)
     if fault := too_poor(report):
         write_file(out / VERDICT, fault)
-    write_image(out / VIEWS_SHEET, _sheet(drawer, views, scored))
+    write_image(out / VIEWS_SHEET, _sheet(predictor, views, scored))
     say(table(report, f"At most {SAMPLE} views a group"))
     if list(report) == [KEYS]:
         say("It was trained on every view, so no unseen one is scored.")
@@ -62,13 +62,13 @@ def _plot_losses(path: Path, losses: np.ndarray) -> None:
         figure.savefig(partial)
 
 
-def _sheet(drawer: Drawer, views: Views, scored: list[Scored]) -> np.ndarray:
+def _sheet(predictor: Predictor, views: Views, scored: list[Scored]) -> np.ndarray:
     """For each group, real views above generated ones; last, poses from all over the model."""
     rows = []
     for group in dict.fromkeys(each.group for each in scored):
         members = np.array([each.index for each in scored if each.group == group])
         shown = views.take(members[np.linspace(0, len(members) - 1, ACROSS).astype(int)])
-        rows += [list(map(on_black, shown.rgba)), draw(drawer, shown.poses)]
-    rows.append(draw(drawer, spread(drawer.card.covered, np.arange(ACROSS), seed=0)))
+        rows += [list(map(on_black, shown.rgba)), draw(predictor, shown.poses)]
+    rows.append(draw(predictor, spread(predictor.card.covered, np.arange(ACROSS), seed=0)))
     sheet = np.vstack([np.hstack(row) for row in rows])
     return ((sheet[..., :3] + 0.5 * (1 - sheet[..., 3:])).clip(0, 1) * 255).astype(np.uint8)

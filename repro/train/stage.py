@@ -14,13 +14,13 @@ import torch
 from gddne.prototxt.run import SOLVER, create_run, load_trained, prune, save_snapshot
 from gddne.prototxt.solver import with_length
 from gddne.repro.devices import choose_device
-from gddne.repro.train.beginning import prepare, stored_start
+from gddne.repro.teach.training_set import TrainingSet
+from gddne.repro.train.initialise import prepare, stored_start
 from gddne.repro.train.length import choose_length
-from gddne.repro.train.lessons import Lessons
+from gddne.repro.train.model import Stepper
 from gddne.repro.train.plan import Plan, plan_run
 from gddne.repro.train.report import VIEWS_SHEET, report_run
 from gddne.repro.train.settings import TrainSettings
-from gddne.repro.train.stepper import Stepper
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import locked
@@ -44,11 +44,11 @@ def train(views: Path, out: Path, settings: TrainSettings | None = None) -> Path
             if (out / VIEWS_SHEET).exists():
                 return out
         else:
-            lessons, weights = prepare(plan, weights)
+            training_set, weights = prepare(plan, weights)
             estimate = ""
             if not plan.resumed:
                 spent = time.perf_counter() - began
-                iterations, estimate = choose_length(plan, lessons, weights, device, spent)
+                iterations, estimate = choose_length(plan, training_set, weights, device, spent)
                 plan = replace(plan, solver=with_length(plan.solver, iterations))
                 create_run(out, plan.net, plan.solver, plan.record)
             say(
@@ -56,14 +56,20 @@ def train(views: Path, out: Path, settings: TrainSettings | None = None) -> Path
                 f"{plan.net.batch}{f', from {state.iteration:,}' if state else ''}.{estimate}"
             )
             _loop(
-                plan, Stepper(plan.net, plan.solver, weights, state, device), lessons, losses, out
+                plan,
+                Stepper(plan.net, plan.solver, weights, state, device),
+                training_set,
+                losses,
+                out,
             )
         prune(out, keep=1)
         report_run(out, load_trained(out), plan.views, np.array(losses), settings.device)
     return out
 
 
-def _loop(plan: Plan, stepper: Stepper, lessons: Lessons, losses: list[float], out: Path) -> None:
+def _loop(
+    plan: Plan, stepper: Stepper, training_set: TrainingSet, losses: list[float], out: Path
+) -> None:
     updater, last = stepper.updater, plan.solver.max_iter
     pending: list[torch.Tensor] = []
 
@@ -87,7 +93,7 @@ def _loop(plan: Plan, stepper: Stepper, lessons: Lessons, losses: list[float], o
     saved_at = time.monotonic()
     bar = progress(None, "training", initial=updater.iteration, total=last)
     with bar, _stop_requests() as stop:
-        for loss in stepper.run(lessons, plan.seed, last):
+        for loss in stepper.run(training_set, plan.seed, last):
             pending.append(loss)
             if len(pending) >= every:
                 look()

@@ -9,7 +9,7 @@ from torch.optim.adam import adam
 
 from gddne.prototxt.snapshot import SolverState
 from gddne.prototxt.solver import Solver, rate_drops, rate_factor
-from gddne.repro.train.model import CaffeNet
+from gddne.repro.net.model import CaffeNet
 
 MUON_MOMENTUM = 0.9
 NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al., "Muon", 2024

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gddne.runtime.classes import write_classes
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import check_apart
@@ -24,14 +25,13 @@ from gddne.runtime.labels.writer import File, Row, Tables, Writer, image_path
 from gddne.runtime.labels.yolo import Yolo
 from gddne.runtime.parallel import default_workers, processes
 from gddne.runtime.photos.photo import Photo
-from gddne.runtime.scenes.compose import Composer, Studio, compose, real_scene
+from gddne.runtime.scenes.compose import Composer, WorkerCache, compose, real_scene
 from gddne.runtime.scenes.inputs import Inputs
 from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
-from gddne.runtime.sources.classes import write_classes
 
-_worker = threading.local()  # keeps its studio from chunk to chunk
+_worker = threading.local()  # keeps its cache from chunk to chunk
 
 
 @dataclass(frozen=True)
@@ -80,15 +80,18 @@ def _made(task: Task, scenes: Iterable[Scene]) -> Iterator[Row | File]:
 
 def _work(task: Task) -> set[str]:
     composer, indices = task.composer, task.chunk.indices
-    if getattr(_worker, "studio", None) is None or _worker.studio.token != composer.token:
-        _worker.studio = Studio(composer)
+    if (
+        getattr(_worker, "worker_cache", None) is None
+        or _worker.worker_cache.token != composer.token
+    ):
+        _worker.worker_cache = WorkerCache(composer)
     if task.real:
         numbered = zip(indices, task.real)
         scenes = (real_scene(photo, n, split, composer.classes) for n, (split, photo) in numbered)
     else:
-        scenes = (compose(composer, _worker.studio, index) for index in indices)
+        scenes = (compose(composer, _worker.worker_cache, index) for index in indices)
     task.chunk.commit(lambda: _made(task, scenes))
-    return set(_worker.studio.backdrops.faults)
+    return set(_worker.worker_cache.cache.faults)
 
 
 def identity_of(inputs: Inputs, output: Output) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gddne.runtime.classes import class_name
 from gddne.runtime.files import read_json
 from gddne.runtime.labels.label import ImageLabels, Label, box_around_turned, box_between
 from gddne.runtime.labels.masks import Mask, RunLengths, polygons_from, rectangle
 from gddne.runtime.labels.reading import flag_of, number_or_none, reading, stated_size, text_in
 from gddne.runtime.labels.rle import compressed, run_lengths
 from gddne.runtime.labels.writer import Row, Tables, Writer, compact_json, write_lines
-from gddne.runtime.sources.classes import class_name
 
 FLAGS = ("truncated", "mirrored", "difficult")
 SIGNS = re.compile(r'"images"\s*:\s*\[\s*\{|"image_id"\s*:|"supercategory"\s*:')

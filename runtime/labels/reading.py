@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+from gddne.runtime.classes import class_name
 from gddne.runtime.errors import GddneError
-from gddne.runtime.sources.classes import class_name
 
 BAD_VALUE = (TypeError, ValueError, IndexError, AttributeError, ArithmeticError, ParseError)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from gddne.runtime.errors import GddneError, check_version
-from gddne.runtime.model.poses import Patch
+from gddne.runtime.model.poses import PoseRange
 
 FORMAT_VERSION = 1
 METADATA_KEY = "gddne"
@@ -18,7 +18,7 @@ class Card:
     pixels: int
     learned_transforms: bool
     fill: float  # the share of the image's side that the capture's frame takes
-    covered: tuple[Patch, ...]
+    covered: tuple[PoseRange, ...]
     keys: tuple[tuple[float, float], ...]  # the poses of the real views that it was trained on
     weights: str = ""  # a digest of the float weights, which a model's variants share
     precision: str = "fp32"
@@ -35,7 +35,7 @@ class Card:
                 int(saved["pixels"]),
                 bool(saved["learned_transforms"]),
                 float(saved["fill"]),
-                tuple(Patch(*map(float, patch)) for patch in saved["covered"]),
+                tuple(PoseRange(*map(float, pose_range)) for pose_range in saved["covered"]),
                 tuple((float(azimuth), float(elevation)) for azimuth, elevation in saved["keys"]),
                 str(saved["weights"]),
                 str(saved["precision"]),

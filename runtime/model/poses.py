@@ -10,7 +10,7 @@ MAX_RING_GAP = 45.0  # degrees of elevation across which in-between views are tr
 PLASTIC = 1.324717957244746  # its inverse powers spread points evenly over a square
 
 
-class Patch(NamedTuple):
+class PoseRange(NamedTuple):
     """A range of poses. Azimuths lie in 0..360 and do not wrap."""
 
     azimuth_from: float
@@ -45,15 +45,15 @@ def widest_step(azimuths: np.ndarray) -> float:
     return float(np.clip(2.5 * np.median(steps), 30, 100))
 
 
-def covered(poses: np.ndarray, between_rings: bool) -> tuple[Patch, ...]:
+def covered(poses: np.ndarray, between_rings: bool) -> tuple[PoseRange, ...]:
     """The arcs that these poses span on each ring and, if asked, the bands between the rings."""
     arcs = {height: _arcs(poses[ring, 0]) for height, ring in rings_of(poses).items()}
-    patches = [Patch(*arc, height, height) for height, ring in arcs.items() for arc in ring]
+    ranges = [PoseRange(*arc, height, height) for height, ring in arcs.items() for arc in ring]
     for low, high in pairwise(arcs if between_rings else ()):
         shared = [(max(a, c), min(b, d)) for a, b in arcs[low] for c, d in arcs[high]]
         if high - low <= MAX_RING_GAP:
-            patches += [Patch(start, end, low, high) for start, end in shared if start < end]
-    return tuple(patches)
+            ranges += [PoseRange(start, end, low, high) for start, end in shared if start < end]
+    return tuple(ranges)
 
 
 def _arcs(azimuths: np.ndarray) -> list[tuple[float, float]]:
@@ -63,20 +63,22 @@ def _arcs(azimuths: np.ndarray) -> list[tuple[float, float]]:
     return [(start, end) for start, end in arcs if start <= end and start < 360]
 
 
-def within(patches: tuple[Patch, ...], low: float, high: float) -> tuple[Patch, ...]:
+def within(ranges: tuple[PoseRange, ...], low: float, high: float) -> tuple[PoseRange, ...]:
     """The parts of `patches` between two elevations."""
-    clipped = (Patch(a, b, max(c, low), min(d, high)) for a, b, c, d in patches)
-    return tuple(patch for patch in clipped if patch.elevation_from <= patch.elevation_to)
+    clipped = (PoseRange(a, b, max(c, low), min(d, high)) for a, b, c, d in ranges)
+    return tuple(
+        pose_range for pose_range in clipped if pose_range.elevation_from <= pose_range.elevation_to
+    )
 
 
-def spread(patches: tuple[Patch, ...], indices: np.ndarray, seed: int) -> np.ndarray:
+def spread(ranges: tuple[PoseRange, ...], indices: np.ndarray, seed: int) -> np.ndarray:
     """Poses `indices` of an endless sequence, every stretch of which covers the patches evenly."""
     start = np.random.default_rng(seed).random(2)
     across, up = ((start + indices[:, None] * [1 / PLASTIC, 1 / PLASTIC**2]) % 1).T
-    a, b, c, d = np.array(patches).T
+    a, b, c, d = np.array(ranges).T
     # A ring has no area, so it counts as a band of three degrees.
     edges = np.cumsum([0, *((b - a + 1) * (d - c + 3))])
-    at = np.searchsorted(edges, up * edges[-1], "right").clip(1, len(patches)) - 1
+    at = np.searchsorted(edges, up * edges[-1], "right").clip(1, len(ranges)) - 1
     up = (up * edges[-1] - edges[at]) / np.diff(edges)[at]
     poses = np.stack([a[at] + across * (b - a)[at], c[at] + up * (d - c)[at]], 1)
     return poses.round(3)

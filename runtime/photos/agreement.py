@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gddne.runtime.classes import loose_name
 from gddne.runtime.errors import GddneError
 from gddne.runtime.labels.label import ImageLabels, Label
-from gddne.runtime.sources.classes import loose_name
 
 PIXELS = 2  # by which two exports of one box may differ: tools round, and count from 0 or from 1
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from gddne.runtime.classes import CLASS_LIST, loose_name, read_classes
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import read_start, read_yaml
-from gddne.runtime.sources.classes import CLASS_LIST, loose_name, read_classes
 
 PLAIN_LISTS = (CLASS_LIST, "obj.names", "classes.names", "_darknet.labels")
 NAMES_KEY = re.compile(r"""^[\s{]*["']?names["']?\s*:""", re.MULTILINE)

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from gddne.runtime.cache import cached
+from gddne.runtime.classes import matching_class
 from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
@@ -17,7 +18,6 @@ from gddne.runtime.photos.label_files import REMEDY, LabelFiles
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.stand_masks import check_stand_masks, stand_masks_of
 from gddne.runtime.photos.surroundings import Surroundings
-from gddne.runtime.sources.classes import matching_class
 
 NO_OBJECT = ImageLabels("", (1, 1), (), ())
 

@@ -25,31 +25,33 @@ CACHE_BYTES = 200 << 20
 
 
 @dataclass(frozen=True)
-class Deck:
+class PhotoPool:
     """Photos in a seeded order, and the one that stands in for any that cannot be read."""
 
     photos: tuple[Photo, ...]
     substitute: Photo
 
-    def hand(self, chunk: int, scenes: float) -> "Deck":
+    def for_chunk(self, chunk: int, scenes: float) -> "PhotoPool":
         """The next few photos. Chunk after chunk, every photo gets its turn."""
         size = min(len(self.photos), max(1, round(scenes / SCENES_A_PHOTO)))
         turns = range(chunk * size, (chunk + 1) * size)
-        return Deck(tuple(self.photos[turn % len(self.photos)] for turn in turns), self.substitute)
+        return PhotoPool(
+            tuple(self.photos[turn % len(self.photos)] for turn in turns), self.substitute
+        )
 
 
-def make_deck(photos: list[Photo], folder: Path, seed: int) -> Deck:
+def make_pool(photos: list[Photo], folder: Path, seed: int) -> PhotoPool:
     order = sorted(photos, key=lambda photo: photo.digest)  # so that names do not matter
     random.Random(seed).shuffle(order)
     for photo in order:
         with suppress(GddneError):
             read_image(photo.path, least_side=64)
-            return Deck(tuple(order), photo)
+            return PhotoPool(tuple(order), photo)
     raise no_photos_in(folder, "Name a folder of photos.")
 
 
 @dataclass(frozen=True)
-class Backdrop:
+class DecodedPhoto:
     """A decoded photo that covers the scene."""
 
     photo: Photo
@@ -66,7 +68,7 @@ class Crop(NamedTuple):
     spots: np.ndarray | None
 
 
-def decode(photo: Photo, size_wh: tuple[int, int]) -> Backdrop:
+def decode(photo: Photo, size_wh: tuple[int, int]) -> DecodedPhoto:
     image = read_image(photo.path, least_side=round(max(size_wh) * 0.75 * HEADROOM))
     stored = np.array(image.shape[1::-1])
     cover = max(size_wh / stored)
@@ -84,7 +86,7 @@ def decode(photo: Photo, size_wh: tuple[int, int]) -> Backdrop:
         spots = np.floor((shares * stored - start) * zoom).astype(int)
         spots = spots[((spots >= 0) & (spots < kept)).all(1)]
     (x, y), (width, height) = (-start * zoom).tolist(), (stored * zoom).tolist()
-    return Backdrop(photo, image, (x, y, width, height), spots)
+    return DecodedPhoto(photo, image, (x, y, width, height), spots)
 
 
 def _places_to_stand(stand_mask: Path, size_wh: np.ndarray) -> np.ndarray:
@@ -97,42 +99,42 @@ def _places_to_stand(stand_mask: Path, size_wh: np.ndarray) -> np.ndarray:
     return (places[picks] + np.random.default_rng(1).uniform(0.1, 0.9, (SPOTS, 2))) / size
 
 
-class Backdrops:
+class BackgroundCache:
     """Decoded photos, the most recently used kept. `faults` names those that could not be read."""
 
     def __init__(self, size_wh: tuple[int, int]) -> None:
         self.size_wh, self.faults = size_wh, set[str]()
-        self._kept: OrderedDict[Path, Backdrop] = OrderedDict()
+        self._kept: OrderedDict[Path, DecodedPhoto] = OrderedDict()
         self._bytes = 0
 
-    def pick(self, deck: Deck, rng: random.Random, progress: float) -> Backdrop:
+    def pick(self, pool: PhotoPool, rng: random.Random, progress: float) -> DecodedPhoto:
         """From a window that slides over the deck as the chunk progresses, and fits the cache."""
         fitting = CACHE_BYTES / 2 / (3 * HEADROOM**2 * math.prod(self.size_wh))
-        turn = int(progress * len(deck.photos) + rng.random() * min(fitting, len(deck.photos)))
-        photo = deck.photos[turn % len(deck.photos)]
+        turn = int(progress * len(pool.photos) + rng.random() * min(fitting, len(pool.photos)))
+        photo = pool.photos[turn % len(pool.photos)]
         if photo.path not in self._kept:
             try:
-                backdrop = decode(photo, self.size_wh)
+                decoded = decode(photo, self.size_wh)
             except GddneError as error:
                 self.faults.add(f"{error.subject}: {error.cause}. Another photo takes its place.")
-                backdrop = decode(deck.substitute, self.size_wh)
-            self._kept[photo.path] = backdrop
-            self._bytes += backdrop.image.nbytes
+                decoded = decode(pool.substitute, self.size_wh)
+            self._kept[photo.path] = decoded
+            self._bytes += decoded.image.nbytes
             while self._bytes > CACHE_BYTES and len(self._kept) > 1:
                 self._bytes -= self._kept.popitem(last=False)[1].image.nbytes
         self._kept.move_to_end(photo.path)
         return self._kept[photo.path]
 
     def pick_bare(
-        self, deck: Deck, rng: random.Random, progress: float, otherwise: Backdrop
+        self, pool: PhotoPool, rng: random.Random, progress: float, otherwise: DecodedPhoto
     ) -> np.ndarray:
         """The pixels of a photo that shows no product."""
-        backdrop = self.pick(deck, rng, progress)
-        return (otherwise if backdrop.photo.labels else backdrop).image
+        decoded = self.pick(pool, rng, progress)
+        return (otherwise if decoded.photo.labels else decoded).image
 
-    def crop(self, backdrop: Backdrop, rng: random.Random) -> Crop:
+    def crop(self, decoded: DecodedPhoto, rng: random.Random) -> Crop:
         """With a stand mask, the window has a spot in its lower half, so that things fit above."""
-        (width, height), image, spots = self.size_wh, backdrop.image, backdrop.spots
+        (width, height), image, spots = self.size_wh, decoded.image, decoded.spots
         right, bottom = image.shape[1] - width, image.shape[0] - height
         if spots is None:
             x, y = rng.randint(0, right), rng.randint(0, bottom)
@@ -142,5 +144,5 @@ class Backdrops:
             y = min(max(0, y - rng.randrange(height // 2, height)), bottom)
             spots = spots - (x, y)
             spots = spots[((spots >= 0) & (spots < self.size_wh)).all(1)]
-        left, top, wide, tall = backdrop.place
+        left, top, wide, tall = decoded.place
         return Crop(image[y : y + height, x : x + width], (left - x, top - y, wide, tall), spots)

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from gddne.runtime.labels.masks import overlap
-from gddne.runtime.scenes.backgrounds import Backdrops, Deck
-from gddne.runtime.scenes.cut import Cut, thrice
+from gddne.runtime.scenes.backgrounds import BackgroundCache, PhotoPool
 from gddne.runtime.scenes.paint import darken, frame_warp
 from gddne.runtime.scenes.style import Style
+from gddne.runtime.scenes.warp import WarpedSprite, grey_to_rgb
 
 COMPONENTS = ("foreground", "background", "shadow")
 NOISE_SIGMA = 0.95  # of the slides' 3 x 3 filter
@@ -20,37 +20,39 @@ NOISE_SIGMA = 0.95  # of the slides' 3 x 3 filter
 @dataclass(frozen=True)
 class Blender:
     style: Style
-    decks: dict[str, Deck]  # for each component whose new images come from a folder
-    backdrops: Backdrops
+    pools: dict[str, PhotoPool]  # for each component whose new images come from a folder
+    cache: BackgroundCache
     rng: random.Random
     progress: float  # through the chunk
 
     def new_image(self, component: str, height: int, width: int) -> np.ndarray:
         source = getattr(self.style, component)
-        if component in self.decks:
-            photo = self.backdrops.pick(self.decks[component], self.rng, self.progress)
-            window = self.backdrops.crop(photo, self.rng).pixels
+        if component in self.pools:
+            photo = self.cache.pick(self.pools[component], self.rng, self.progress)
+            window = self.cache.crop(photo, self.rng).pixels
             zoom = max(height / window.shape[0], width / window.shape[1], 0.5)
             part = window[: round(height / zoom) or 1, : round(width / zoom) or 1]
             return cv2.resize(part, (width, height))
         if source in ("white", "black", "unaltered"):  # the shot will replace the last
             return np.full((height, width, 3), 255 * (source == "white"), np.uint8)
-        dice = np.random.default_rng(self.rng.getrandbits(64))
-        uniform = dice.integers(0, 256, (height, width, 3), np.uint8)
+        generator = np.random.default_rng(self.rng.getrandbits(64))
+        uniform = generator.integers(0, 256, (height, width, 3), np.uint8)
         return uniform if source == "uniform" else cv2.GaussianBlur(uniform, (3, 3), NOISE_SIGMA)
 
-    def foreground(self, cut: Cut) -> None:
+    def foreground(self, warped: WarpedSprite) -> None:
         if weight := self.style.weight_of("foreground"):
-            new = self.new_image("foreground", *cut.alpha.shape)
-            new = cv2.multiply(new, thrice(cut.alpha), scale=1 / 255)
-            cut.on_black = cv2.addWeighted(cut.on_black, 1 - weight, new, weight, 0)
+            new = self.new_image("foreground", *warped.alpha.shape)
+            new = cv2.multiply(new, grey_to_rgb(warped.alpha), scale=1 / 255)
+            warped.on_black = cv2.addWeighted(warped.on_black, 1 - weight, new, weight, 0)
 
-    def background(self, scene: np.ndarray, cuts: list[Cut]) -> np.ndarray:
+    def background(self, scene: np.ndarray, placed: list[WarpedSprite]) -> np.ndarray:
         """The shot is the front object's. Its edge is drawn out to fill the scene."""
-        shot = next((cut for cut in cuts if cut.sprite.shot is not None), None)
+        shot = next((warped for warped in placed if warped.sprite.shot is not None), None)
         return self._with_shot("background", scene, shot, 0, 0)
 
-    def shadow(self, scene: np.ndarray, cut: Cut, lost: np.ndarray, x: int, y: int) -> None:
+    def shadow(
+        self, scene: np.ndarray, warped: WarpedSprite, lost: np.ndarray, x: int, y: int
+    ) -> None:
         if self.style.shadow == "scene" and self.style.shadow_weight == 1:
             return darken(scene, lost, x, y)
         there, own = overlap(x, y, lost.shape, scene.shape)
@@ -60,20 +62,20 @@ class Blender:
             new = cv2.convertScaleAbs(scene[there], alpha=1 - lost.max() / 255)
         else:
             new = self.new_image("shadow", *scene[there].shape[:2])
-        new = self._with_shot("shadow", new, cut, there[1].start, there[0].start)
+        new = self._with_shot("shadow", new, warped, there[1].start, there[0].start)
         share = lost[own].astype(np.float32) / lost.max()
         scene[there] = cv2.blendLinear(scene[there], new, 1 - share, share)
         return None
 
     def _with_shot(
-        self, component: str, new: np.ndarray, cut: Cut | None, x: int, y: int
+        self, component: str, new: np.ndarray, warped: WarpedSprite | None, x: int, y: int
     ) -> np.ndarray:
         weight = self.style.weight_of(component)
-        if weight == 1 or cut is None or cut.sprite.shot is None:
+        if weight == 1 or warped is None or warped.sprite.shot is None:
             return new
-        warp = frame_warp(cut, cut.sprite.shot.shape)
+        warp = frame_warp(warped, warped.sprite.shot.shape)
         warp[:, 2] -= x, y
         shot = cv2.warpAffine(
-            cut.sprite.shot, warp, new.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
+            warped.sprite.shot, warp, new.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
         )
         return cv2.addWeighted(shot, 1 - weight, new, weight, 0)

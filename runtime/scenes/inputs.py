@@ -9,23 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from gddne.runtime.console import progress, say
-from gddne.runtime.errors import GddneError
-from gddne.runtime.scenes.blend import COMPONENTS
-from gddne.runtime.scenes.compose import Composer
-from gddne.runtime.scenes.photos import Photos
-from gddne.runtime.scenes.plan import Planner, Shelf, Stock
-from gddne.runtime.scenes.settings import SceneSettings
-from gddne.runtime.scenes.style import Style
-from gddne.runtime.settings import flag
-from gddne.runtime.sources.bank import Sprite, write_bank
-from gddne.runtime.sources.classes import (
+from gddne.runtime.classes import (
     extended,
     listed_spellings,
     matching_class,
     order_beside,
     read_classes,
 )
+from gddne.runtime.console import progress, say
+from gddne.runtime.errors import GddneError
+from gddne.runtime.scenes.blend import COMPONENTS
+from gddne.runtime.scenes.compose import Composer
+from gddne.runtime.scenes.photos import Photos
+from gddne.runtime.scenes.plan import Planner, SpriteIndex, SpriteRange
+from gddne.runtime.scenes.settings import SceneSettings
+from gddne.runtime.scenes.style import Style
+from gddne.runtime.settings import flag
+from gddne.runtime.sources.bank import Sprite, write_bank
 from gddne.runtime.sources.cutouts import CutoutSource
 from gddne.runtime.sources.distractors import find_distractors
 from gddne.runtime.sources.find import find_sources
@@ -81,30 +81,40 @@ class Inputs:
             extras["shapes"] = ShapeSource(settings.seed)
         self.sources += extras.values()
         firsts = list(accumulate((source.count for source in self.sources), initial=0))
-        self.shelves = [Shelf(at, s.count, s.transformed) for at, s in zip(firsts, self.sources)]
-        spare = dict(zip(reversed(extras), reversed(self.shelves)))
-        stock = self._stock(spare.get("distractors"), spare.get("shapes"), firsts[-1])
+        self.sprite_ranges = [
+            SpriteRange(at, s.count, s.transformed) for at, s in zip(firsts, self.sources)
+        ]
+        spare = dict(zip(reversed(extras), reversed(self.sprite_ranges)))
+        sprite_index = self._sprite_index(spare.get("distractors"), spare.get("shapes"), firsts[-1])
         real_share = settings.real_share if settings.real_train else 0
-        self.planner = Planner(stock, style, settings.seed, self.photos.val, real_share)
+        self.planner = Planner(sprite_index, style, settings.seed, self.photos.val, real_share)
 
-    def _stock(self, distractors: Shelf | None, shapes: Shelf | None, sprites: int) -> Stock:
-        shelves = {
-            name: tuple(shelf for shelf, s in zip(self.shelves, self.sources) if s.name == name)
+    def _sprite_index(
+        self, distractors: SpriteRange | None, shapes: SpriteRange | None, sprites: int
+    ) -> SpriteIndex:
+        sprite_ranges = {
+            name: tuple(
+                sprite_range
+                for sprite_range, s in zip(self.sprite_ranges, self.sources)
+                if s.name == name
+            )
             for name in self.classes
         }
         weights = per_class(self.style, "class_weights", self.classes)
-        shares = np.cumsum([weights.get(name, 1) * bool(shelves[name]) for name in self.classes])
+        shares = np.cumsum(
+            [weights.get(name, 1) * bool(sprite_ranges[name]) for name in self.classes]
+        )
         if not shares[-1]:
             raise GddneError("--class-weights", "every class has weight 0", "Give one some weight.")
         sizes = per_class(self.style, "real_sizes", self.classes)
         for name in (
-            name for name in self.classes if sizes and shelves[name] and name not in sizes
+            name for name in self.classes if sizes and sprite_ranges[name] and name not in sizes
         ):
             raise GddneError("--real-sizes", f"it lacks {name}", "Give every class a size.")
         relative = tuple(sizes.get(name, 0) / max(sizes.values()) for name in self.classes if sizes)
         summed = tuple((shares / shares[-1]).tolist())
-        return Stock(
-            tuple(shelves.values()), summed, relative or None, distractors, shapes, sprites
+        return SpriteIndex(
+            tuple(sprite_ranges.values()), summed, relative or None, distractors, shapes, sprites
         )
 
     def _warn_of_blur(self) -> None:
@@ -139,15 +149,17 @@ class Inputs:
 
     def composer(self, bank: Path, scenes: list[range], workers: int) -> Composer:
         """Write the sprites that these scenes need to `bank`."""
-        sprites = self.planner.stock.sprites
+        sprites = self.planner.sprite_index.sprites
         most = sum(map(len, scenes)) * (self.style.objects[1] + self.style.distractor_count[1])
         needed = np.arange(sprites)
         if most < 4 * sprites:  # a small job would spend its time on sprites that it never shows
             plans = (self.planner.plan(index)[0] for indices in scenes for index in indices)
-            needed = np.unique([thing.sprite for things in plans for thing in things]).astype(int)
+            needed = np.unique(
+                [instance.sprite for instances in plans for instance in instances]
+            ).astype(int)
 
         def drawn() -> Iterator[tuple[int, Sprite | None]]:
-            for source, (first, size, _) in zip(self.sources, self.shelves):
+            for source, (first, size, _) in zip(self.sources, self.sprite_ranges):
                 own = needed[(needed >= first) & (needed < first + size)]
                 if len(own):
                     yield from zip(own, source.sprites(own - first, workers))
@@ -155,4 +167,4 @@ class Inputs:
         write_bank(bank, sprites, progress(drawn(), "views", total=len(needed)))
         classes, token = tuple(self.classes), secrets.token_hex(8)
         chunk = self.settings.chunk
-        return Composer(self.planner, classes, self.photos.decks, chunk, bank.absolute(), token)
+        return Composer(self.planner, classes, self.photos.pools, chunk, bank.absolute(), token)

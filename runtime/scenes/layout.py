@@ -8,8 +8,8 @@ import numpy as np
 
 from gddne.runtime.labels.label import Label
 from gddne.runtime.labels.masks import Bitmap, overlap
-from gddne.runtime.scenes.cut import Cut
 from gddne.runtime.scenes.style import Style
+from gddne.runtime.scenes.warp import WarpedSprite
 
 TRIES = 24
 LEAST_PIXELS = 4
@@ -27,18 +27,18 @@ class Layout:
     def __init__(self, style: Style, spots: np.ndarray | None, protected: list[Protected]) -> None:
         self.style, self.spots, self.protected = style, spots, protected
         self.taken = np.zeros(style.size[::-1], np.uint8)
-        self.placed: list[Cut] = []
+        self.placed: list[WarpedSprite] = []
         self.labels: list[Label] = []
 
-    def place(self, cut: Cut, rng: random.Random) -> None:
+    def place(self, warped: WarpedSprite, rng: random.Random) -> None:
         """Behind all the others, within the style's bounds; or, after TRIES places, nowhere."""
-        style, mask = self.style, cv2.threshold(cut.alpha, 127, 1, cv2.THRESH_BINARY)[1]
+        style, mask = self.style, cv2.threshold(warped.alpha, 127, 1, cv2.THRESH_BINARY)[1]
         area, bounds = cv2.countNonZero(mask), Bitmap(mask, 0, 0).bounds
         if area < LEAST_PIXELS:
             return
         for _ in range(TRIES):
-            cut.x, cut.y = self._position(bounds, rng)
-            there, own = overlap(cut.x, cut.y, mask.shape, self.taken.shape)
+            warped.x, warped.y = self._position(bounds, rng)
+            there, own = overlap(warped.x, warped.y, mask.shape, self.taken.shape)
             inside = mask[own]
             framed = area if inside.shape == mask.shape else cv2.countNonZero(inside)
             if framed < (1 - style.truncation) * area:
@@ -50,18 +50,18 @@ class Layout:
             if self.protected and not self._cover(Bitmap(shown, *corner)):
                 continue
             cv2.bitwise_or(self.taken[there], inside, self.taken[there])
-            self.placed.append(cut)
-            if cut.thing.category is not None:
+            self.placed.append(warped)
+            if warped.instance.category is not None:
                 visible = Bitmap(shown, *corner).trimmed()
                 label = Label(
-                    cut.thing.category,
+                    warped.instance.category,
                     (Bitmap(inside, *corner) if style.boxes == "whole" else visible).bounds,
                     visible,
-                    cut.pose,
+                    warped.pose,
                     visible=round(pixels / area, 3),
-                    transform=cut.thing.paper_t,
+                    transform=warped.instance.paper_t,
                     truncated=framed < area,
-                    mirrored=cut.mirrored,
+                    mirrored=warped.mirrored,
                 )
                 self.labels.append(label)
             return

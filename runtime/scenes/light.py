@@ -6,8 +6,8 @@ import random
 import cv2
 import numpy as np
 
-from gddne.runtime.scenes.cut import Cut
 from gddne.runtime.scenes.style import Style
+from gddne.runtime.scenes.warp import WarpedSprite
 from gddne.runtime.transform import colour_matrix
 
 Colour = tuple[float, float, float]
@@ -15,21 +15,21 @@ SHAPE_GREY = 200
 BRIGHTEST = 250  # the most that an object's mean colour is raised to
 
 
-def _harden(cut: Cut, stops: float, rng: random.Random) -> None:
+def _harden(warped: WarpedSprite, stops: float, rng: random.Random) -> None:
     """Harder light than the turntable's deepens all the shading, and the fine detail more."""
     steeper, detail = 2 ** (stops * rng.uniform(-0.4, 0.8)), 2 ** (1.5 * stops * rng.random()) - 1
-    flat = cv2.transform(cut.alpha, np.array(cut.sprite.colour)[:, None] / 255)
-    shading = cv2.addWeighted(cut.on_black, 0.5, flat, -0.5, 128)  # level across the outline
-    side = max(3, int(max(cut.alpha.shape) * rng.uniform(0.02, 0.15))) | 1
+    flat = cv2.transform(warped.alpha, np.array(warped.sprite.colour)[:, None] / 255)
+    shading = cv2.addWeighted(warped.on_black, 0.5, flat, -0.5, 128)  # level across the outline
+    side = max(3, int(max(warped.alpha.shape) * rng.uniform(0.02, 0.15))) | 1
     broad = cv2.blur(shading, (side, side))
     cv2.addWeighted(shading, steeper + detail - 1, broad, -detail, 128 * (2 - steeper), shading)
-    cv2.addWeighted(cut.on_black, 1, shading, 2, -256, cut.on_black)
+    cv2.addWeighted(warped.on_black, 1, shading, 2, -256, warped.on_black)
 
 
-def light(cut: Cut, style: Style, rng: random.Random) -> None:
-    t, level = cut.thing.t, max(*cut.sprite.colour, 1)
+def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
+    t, level = warped.instance.t, max(*warped.sprite.colour, 1)
     if style.contrast:
-        _harden(cut, style.contrast, rng)
+        _harden(warped, style.contrast, rng)
     if not (t[6] or t[7]):
         return
     gain = 1.0
@@ -41,15 +41,17 @@ def light(cut: Cut, style: Style, rng: random.Random) -> None:
     warmth = rng.uniform(-1, 1)  # lamps differ mostly from blue to orange
     tints = (0.7 * way * warmth + 0.3 * rng.uniform(-1, 1) for way in (1, 0, -1))
     casts = [[gain * (1 + style.colour * tint)] for tint in tints]
-    cut.on_black = cv2.transform(cut.on_black, colour_matrix(t) * casts)
+    warped.on_black = cv2.transform(warped.on_black, colour_matrix(t) * casts)
 
 
-def disguise(cut: Cut, colours: list[Colour], photo: np.ndarray | None, rng: random.Random) -> None:
+def colour_shape(
+    warped: WarpedSprite, colours: list[Colour], photo: np.ndarray | None, rng: random.Random
+) -> None:
     """Give a made shape an object's colour or any other, and sometimes a patch of the photo.
 
     These teach a detector that neither a colour nor a pasted edge makes an object.
     """
-    t, (height, width) = cut.thing.t, cut.alpha.shape
+    t, (height, width) = warped.instance.t, warped.alpha.shape
     top, purity, hue = 255 * 2 ** rng.uniform(-3, 0), rng.random(), rng.random()
     colour = colorsys.hsv_to_rgb(hue, purity**2, top)  # most real things are dull
     colour = rng.choice(colours) if colours and rng.random() < 0.5 else colour
@@ -57,10 +59,10 @@ def disguise(cut: Cut, colours: list[Colour], photo: np.ndarray | None, rng: ran
     if photo is not None and min(photo.shape[:2]) > max(height, width) and rng.random() < 0.5:
         x, y = rng.randrange(photo.shape[1] - width), rng.randrange(photo.shape[0] - height)
         patch = photo[y : y + height, x : x + width]
-        cut.on_black = cv2.multiply(cut.on_black, patch, scale=1 / 255)
+        warped.on_black = cv2.multiply(warped.on_black, patch, scale=1 / 255)
         if rng.random() < 0.5:
             gains = [[255 / SHAPE_GREY]] * 3
         else:  # the patch's pattern alone
             level = max(20, sum(cv2.mean(patch)) / 3)
             t, gains = [*t[:7], -2], [[gain * 255 / level] for (gain,) in gains]
-    cut.on_black = cv2.transform(cut.on_black, gains * colour_matrix(t))
+    warped.on_black = cv2.transform(warped.on_black, gains * colour_matrix(t))

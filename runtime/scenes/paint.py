@@ -11,47 +11,53 @@ import cv2
 import numpy as np
 
 from gddne.runtime.labels.masks import overlap
-from gddne.runtime.scenes.cut import Cut, thrice
 from gddne.runtime.scenes.style import Style
+from gddne.runtime.scenes.warp import WarpedSprite, grey_to_rgb
 
 SHADOW_CELLS, SHADOW_PAD = 12, 3
 NOISE_SIGMA, NOISE_SPARE = 32, 64
 _LEVELS = np.arange(256, dtype=np.float32) / 255
 
 
-def paste(scene: np.ndarray, cut: Cut) -> None:
-    there, own = overlap(cut.x, cut.y, cut.alpha.shape, scene.shape)
-    behind, cover = scene[there], thrice(cut.alpha[own])
-    colour = cv2.min(cut.on_black[own], cover)
+def paste(scene: np.ndarray, warped: WarpedSprite) -> None:
+    there, own = overlap(warped.x, warped.y, warped.alpha.shape, scene.shape)
+    behind, cover = scene[there], grey_to_rgb(warped.alpha[own])
+    colour = cv2.min(warped.on_black[own], cover)
     cv2.multiply(behind, cv2.bitwise_not(cover, cover), cover, 1 / 255)
     cv2.add(cover, colour, behind)
 
 
-def frame_warp(cut: Cut, shape: tuple[int, ...]) -> np.ndarray:
+def frame_warp(warped: WarpedSprite, shape: tuple[int, ...]) -> np.ndarray:
     """From an image of the sprite's whole frame, at any resolution, to the scene."""
-    x, y, width, height = cut.sprite.frame
+    x, y, width, height = warped.sprite.frame
     across, down = width / shape[1], height / shape[0]
-    warp = cut.warp @ [[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2], [0, 0, 1]]
-    warp[:, 2] += cut.x, cut.y
+    warp = warped.warp @ [
+        [across, 0, x + (across - 1) / 2],
+        [0, down, y + (down - 1) / 2],
+        [0, 0, 1],
+    ]
+    warp[:, 2] += warped.x, warped.y
     return warp
 
 
-def shadow_of(cut: Cut, lean: float, rng: random.Random) -> tuple[np.ndarray, int, int] | None:
+def cast_shadow(
+    warped: WarpedSprite, lean: float, rng: random.Random
+) -> tuple[np.ndarray, int, int] | None:
     """The share of light lost around a thing, with its x and y in the scene.
 
     It is the captured shadow if there is one, or else the outline, softened and shifted.
     """
-    height, width = cut.alpha.shape
-    if cut.sprite.shadow is not None:
-        lost, strength = cut.sprite.shadow, rng.uniform(0.7, 1.5)
-        warp = frame_warp(cut, lost.shape)
+    height, width = warped.alpha.shape
+    if warped.sprite.shadow is not None:
+        lost, strength = warped.sprite.shadow, rng.uniform(0.7, 1.5)
+        warp = frame_warp(warped, lost.shape)
     else:
-        lost = cv2.resize(cut.alpha, (SHADOW_CELLS, SHADOW_CELLS))
+        lost = cv2.resize(warped.alpha, (SHADOW_CELLS, SHADOW_CELLS))
         lost = cv2.copyMakeBorder(lost, *[SHADOW_PAD] * 4, cv2.BORDER_CONSTANT, value=0)
         lost, strength = cv2.GaussianBlur(lost, (3, 3), 0), rng.uniform(0.2, 0.6)
         across, down = width / SHADOW_CELLS, height / SHADOW_CELLS * rng.uniform(0.5, 0.9)
-        x = cut.x + (0.5 - SHADOW_PAD) * across + 0.12 * lean * width
-        y = cut.y + 1.06 * height - (SHADOW_CELLS + SHADOW_PAD - 0.5) * down
+        x = warped.x + (0.5 - SHADOW_PAD) * across + 0.12 * lean * width
+        y = warped.y + 1.06 * height - (SHADOW_CELLS + SHADOW_PAD - 0.5) * down
         warp = np.array([[across, 0, x], [0, down, y]])
     left, top, wide, tall = cv2.boundingRect(cv2.threshold(lost, 5, 1, cv2.THRESH_BINARY)[1])
     if not wide:
@@ -67,7 +73,7 @@ def shadow_of(cut: Cut, lean: float, rng: random.Random) -> tuple[np.ndarray, in
 def darken(scene: np.ndarray, lost: np.ndarray, x: int, y: int) -> None:
     there, own = overlap(x, y, lost.shape, scene.shape)
     if (behind := scene[there]).size:
-        cv2.multiply(behind, thrice(cv2.bitwise_not(lost[own])), behind, 1 / 255)
+        cv2.multiply(behind, grey_to_rgb(cv2.bitwise_not(lost[own])), behind, 1 / 255)
 
 
 @lru_cache(2)
@@ -78,14 +84,14 @@ def _noise(height: int, width: int) -> np.ndarray:
     return (normal * NOISE_SIGMA + 128.5).clip(0, 255).astype(np.uint8)
 
 
-def bend(image: np.ndarray, gamma: float) -> None:
+def apply_gamma(image: np.ndarray, gamma: float) -> None:
     cv2.LUT(image, (_LEVELS**gamma * 255 + 0.5).astype(np.uint8), image)
 
 
-def photograph(scene: np.ndarray, style: Style, rng: random.Random) -> np.ndarray:
+def camera_effects(scene: np.ndarray, style: Style, rng: random.Random) -> np.ndarray:
     """Gamma, blur and noise fall on objects and background alike, which ties them together."""
     if style.gamma and rng.random() < 0.5:
-        bend(scene, math.exp(style.gamma * rng.uniform(-1, 1)))
+        apply_gamma(scene, math.exp(style.gamma * rng.uniform(-1, 1)))
     if (sigma := style.blur * rng.uniform(-0.3, 1)) > 0.35:
         taps = 2 * max(1, round(1.5 * sigma)) + 1
         scene = cv2.GaussianBlur(scene, (taps, taps), sigma)

@@ -11,7 +11,7 @@ from gddne.runtime.files import digest
 from gddne.runtime.photos.find import find_photos, with_classes
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.split import split, without_lookalikes
-from gddne.runtime.scenes.backgrounds import Deck, make_deck
+from gddne.runtime.scenes.backgrounds import PhotoPool, make_pool
 from gddne.runtime.scenes.blend import COMPONENTS
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import FILLS, Style
@@ -31,7 +31,7 @@ class Photos:
         self.folders = [*textures.values(), settings.backgrounds, settings.distractors]
         self.folders += settings.real_val, settings.real_train
         self.classes, self.settings = classes, settings
-        self.decks: dict[str, Deck] = {}
+        self.pools: dict[str, PhotoPool] = {}
         self.digests: dict[str, str] = {}
         self.real = {"train": self._real(settings.real_train), "val": self._real(settings.real_val)}
         self.val = 0 if self.real["val"] else settings.val
@@ -43,8 +43,8 @@ class Photos:
             held = self._add_backgrounds(behind)
         for name, folder in textures.items():
             bare = [Photo(photo.path, photo.digest) for photo in self._find(folder)]
-            self._add_deck(name, _apart_from(held, bare, folder), folder)
-            self.digests[name] = _digest(self.decks[name].photos)
+            self._add_pool(name, _apart_from(held, bare, folder), folder)
+            self.digests[name] = _digest(self.pools[name].photos)
         self.digests |= {
             f"real_{name}": _digest(some, in_order=True) for name, some in self.real.items() if some
         }
@@ -53,8 +53,8 @@ class Photos:
         numbered = self.classes if self.settings.classes or len(self.classes) == 1 else None
         return find_photos(folder, numbered)
 
-    def _add_deck(self, name: str, photos: list[Photo], folder: Path) -> None:
-        self.decks[name] = make_deck(photos, folder, self.settings.seed)
+    def _add_pool(self, name: str, photos: list[Photo], folder: Path) -> None:
+        self.pools[name] = make_pool(photos, folder, self.settings.seed)
 
     def _real(self, folder: Path | None) -> list[Photo]:
         if not folder:
@@ -78,7 +78,7 @@ class Photos:
             cause = "it is in both --real-train and --real-val, which would flatter the score"
             raise GddneError(photo.path, cause, "Keep it in one of them.")
         self.real["train"] = _apart_from(self.real["val"], self.real["train"], folder)
-        self._add_deck("real", self.real["train"], folder)
+        self._add_pool("real", self.real["train"], folder)
 
     def _add_backgrounds(self, folder: Path) -> list[Photo]:
         """Return the photos that validation shows."""
@@ -91,9 +91,9 @@ class Photos:
         train, val = split(own, self.val, real)
         if every and not train:  # they are all real training photos, or copies of those
             train = real
-        self._add_deck("train", train, folder)
+        self._add_pool("train", train, folder)
         if val:
-            self._add_deck("val", val, folder)
+            self._add_pool("val", val, folder)
         elif self.val:
             say(
                 f"{folder} has no photo unlike those that training uses, so validation scenes"
@@ -103,7 +103,7 @@ class Photos:
         return self.real["val"] or val
 
     def all(self) -> Iterator[Photo]:
-        yield from (photo for deck in self.decks.values() for photo in deck.photos)
+        yield from (photo for pool in self.pools.values() for photo in pool.photos)
         yield from self.real["val"]
 
 

@@ -15,7 +15,7 @@ DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are
 ON_REAL_PHOTOS = 1 / 3  # of the usual number of things, since such a photo has its own
 
 
-class Shelf(NamedTuple):
+class SpriteRange(NamedTuple):
     """One source's sprites in the bank."""
 
     first: int
@@ -24,18 +24,18 @@ class Shelf(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stock:
+class SpriteIndex:
     """All that there is to paste."""
 
-    shelves: tuple[tuple[Shelf, ...], ...]  # for each class
+    sprite_ranges: tuple[tuple[SpriteRange, ...], ...]  # for each class
     shares: tuple[float, ...]  # of the classes, summed up to 1
     sizes: tuple[float, ...] | None  # of the classes, over the largest's
-    distractors: Shelf | None
-    shapes: Shelf | None
+    distractors: SpriteRange | None
+    shapes: SpriteRange | None
     sprites: int
 
 
-class Thing(NamedTuple):
+class PlannedInstance(NamedTuple):
     sprite: int
     category: int | None  # None for a distractor
     pixels: float  # that the sprite's unit spans in the scene
@@ -51,7 +51,7 @@ def _nearness(rng: random.Random) -> float:
 
 @dataclass(frozen=True)
 class Planner:
-    stock: Stock
+    sprite_index: SpriteIndex
     style: Style
     seed: int
     val: float
@@ -67,7 +67,7 @@ class Planner:
         place = random.Random(f"{self.seed} val {block}").randrange(first, end) if block else 1
         return "val" if index == place else "train"
 
-    def plan(self, index: int) -> tuple[list[Thing], bool, random.Random]:
+    def plan(self, index: int) -> tuple[list[PlannedInstance], bool, random.Random]:
         """The things from front to back, whether a real photo is behind them, and the dice."""
         style, rng = self.style, random.Random(self.seed << 32 | index)
         real = rng.random() < self.real_share and self.split(index) == "train"
@@ -77,42 +77,58 @@ class Planner:
         )
         objects *= rng.random() >= style.empty
         nearness = _nearness(rng)  # objects with real sizes all stand at about this one distance
-        things = [self._object(index, number, nearness, rng) for number in range(objects)]
-        shelves = [shelf for shelf in (self.stock.distractors, self.stock.shapes) if shelf]
-        for _ in range(distractors if shelves else 0):
-            shelf = rng.choice(shelves)
-            sprite = shelf.first + rng.randrange(shelf.size)
+        instances = [self._object(index, number, nearness, rng) for number in range(objects)]
+        sprite_ranges = [
+            sprite_range
+            for sprite_range in (self.sprite_index.distractors, self.sprite_index.shapes)
+            if sprite_range
+        ]
+        for _ in range(distractors if sprite_ranges else 0):
+            sprite_range = rng.choice(sprite_ranges)
+            sprite = sprite_range.first + rng.randrange(sprite_range.size)
             pixels = self._pixels(_nearness(rng)) * rng.uniform(*DISTRACTOR_SIZES)
-            things.append(
-                Thing(sprite, None, pixels, self._t(rng), made=shelf == self.stock.shapes)
+            instances.append(
+                PlannedInstance(
+                    sprite,
+                    None,
+                    pixels,
+                    self._t(rng),
+                    made=sprite_range == self.sprite_index.shapes,
+                )
             )
-        rng.shuffle(things)
-        return things, real, rng
+        rng.shuffle(instances)
+        return instances, real, rng
 
-    def _object(self, index: int, number: int, nearness: float, rng: random.Random) -> Thing:
-        stock, most = self.stock, self.style.objects[1]
+    def _object(
+        self, index: int, number: int, nearness: float, rng: random.Random
+    ) -> PlannedInstance:
+        sprite_index, most = self.sprite_index, self.style.objects[1]
         # Each of the paper's combinations covers the classes and views evenly by itself.
         cycle = len(COMBINATIONS) if self.style.paper_transforms else 1
         slot, key = index // cycle * most + number, (self.seed, index % cycle)
-        category, turn = weighted_turn(slot, stock.shares, most, key)
-        shelves = stock.shelves[category]
-        turn, source = divmod(turn, len(shelves))
-        shelf, t, paper_t = shelves[source], self._t(rng), None
-        if shelf.transformed:  # take a sprite that the net drew with this scene's combination
-            view = even_pick(turn, shelf.size // cycle, (*key, category, source))
+        category, turn = weighted_turn(slot, sprite_index.shares, most, key)
+        sprite_ranges = sprite_index.sprite_ranges[category]
+        turn, source = divmod(turn, len(sprite_ranges))
+        sprite_range, t, paper_t = sprite_ranges[source], self._t(rng), None
+        if (
+            sprite_range.transformed
+        ):  # take a sprite that the net drew with this scene's combination
+            view = even_pick(turn, sprite_range.size // cycle, (*key, category, source))
             view = view * cycle + index % cycle
         else:
-            view = even_pick(turn, shelf.size, (*key, category, source))
+            view = even_pick(turn, sprite_range.size, (*key, category, source))
         if self.style.paper_transforms:
-            row = view if shelf.transformed else slot * cycle + index % cycle
+            row = view if sprite_range.transformed else slot * cycle + index % cycle
             drawn = transforms_in_turn(np.array([row]), self.seed)[0].tolist()
-            t = t if shelf.transformed else [a + b for a, b in zip(t, drawn)]
+            t = t if sprite_range.transformed else [a + b for a, b in zip(t, drawn)]
             paper_t = tuple(round(value, 5) for value in drawn)
-        if stock.sizes:
-            pixels = self._pixels(0.95 * nearness + 0.05 * rng.random()) * stock.sizes[category]
+        if sprite_index.sizes:
+            pixels = (
+                self._pixels(0.95 * nearness + 0.05 * rng.random()) * sprite_index.sizes[category]
+            )
         else:
             pixels = self._pixels(_nearness(rng))
-        return Thing(shelf.first + view, category, pixels, t, paper_t)
+        return PlannedInstance(sprite_range.first + view, category, pixels, t, paper_t)
 
     def _pixels(self, nearness: float) -> float:
         low, high = self.style.scale

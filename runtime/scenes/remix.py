@@ -7,7 +7,7 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 
-from gddne.runtime.scenes.paint import bend
+from gddne.runtime.scenes.paint import apply_gamma
 from gddne.runtime.transform import colour_matrix
 
 PIVOT = 140  # the grey level that a rise in contrast leaves alone
@@ -44,5 +44,5 @@ def _recoloured(tile: np.ndarray, rng: random.Random) -> np.ndarray:
         offset = np.full((3, 1), PIVOT * (1 - steeper))
         tile = cv2.transform(tile, gain * np.hstack([steeper * colours, offset]))
     if rng.random() < 0.6:
-        bend(tile, rng.uniform(1, 2.2))
+        apply_gamma(tile, rng.uniform(1, 2.2))
     return tile

@@ -15,7 +15,7 @@ from PIL import Image
 
 from gddne.runtime.console import say
 from gddne.runtime.parallel import default_workers
-from gddne.runtime.scenes.compose import Studio, compose
+from gddne.runtime.scenes.compose import WorkerCache, compose
 from gddne.runtime.scenes.inputs import Inputs
 from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.settings import SceneSettings
@@ -44,7 +44,7 @@ class Scenes(Sequence[Scene]):
         weakref.finalize(self, _remove, folder, os.getpid())
         self.classes, self._count = inputs.classes, count
         self._composer = inputs.composer(Path(folder, "bank"), [range(count)], default_workers())
-        self._studio: Studio | None = None
+        self._studio: WorkerCache | None = None
 
     def __len__(self) -> int:
         return self._count
@@ -53,11 +53,11 @@ class Scenes(Sequence[Scene]):
         picked = range(self._count)[index]
         if isinstance(picked, range):
             return [self[each] for each in picked]
-        self._studio = self._studio or Studio(self._composer)
+        self._studio = self._studio or WorkerCache(self._composer)
         composer = self._composer.for_chunk(picked // self._composer.chunk)
         scene = compose(composer, self._studio, picked)
-        while self._studio.backdrops.faults:
-            say(self._studio.backdrops.faults.pop())
+        while self._studio.cache.faults:
+            say(self._studio.cache.faults.pop())
         return replace(scene, image=np.array(Image.open(io.BytesIO(scene.jpeg))))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from gddne.runtime.cache import cached
+from gddne.runtime.classes import loose_name
 from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import premultiply
 from gddne.runtime.photos.likeness import turned
 from gddne.runtime.photos.lookalikes import picture_hash
-from gddne.runtime.sources.classes import loose_name
 from gddne.runtime.sources.cutouts import find_cutouts, read_cutout
 
 NEAR_BITS = 10  # of 64, in the hash of an object's colours and its outline

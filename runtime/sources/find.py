@@ -6,13 +6,13 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+from gddne.runtime.classes import class_name
 from gddne.runtime.cutout_names import ANGLE
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import entries, natural_key
 from gddne.runtime.model.card import PRECISIONS, variant_path
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
-from gddne.runtime.sources.classes import class_name
 from gddne.runtime.sources.cutouts import CutoutSource, find_cutouts
 from gddne.runtime.sources.source import Source
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gddne.runtime.classes import class_name
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.model.choose import choose, start
@@ -14,7 +15,6 @@ from gddne.runtime.parallel import threaded
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite, make_sprite
-from gddne.runtime.sources.classes import class_name
 from gddne.runtime.transform import transforms_in_turn
 
 

@@ -12,7 +12,7 @@ from gddne.prototxt.net import read_net
 from gddne.prototxt.run import Trained
 from gddne.prototxt.snapshot import read_weights, write_weights
 from gddne.prototxt.solver import packaged
-from gddne.repro.train.model import CaffeNet
+from gddne.repro.net.model import CaffeNet
 from gddne.runtime.model.card import Card
 from gddne.runtime.model.poses import Patch
 

@@ -27,7 +27,7 @@ from gddne.prototxt.snapshot import read_state, read_weights, state_path
 from gddne.prototxt.solver import read_solver
 from gddne.repro.cli import main
 from gddne.repro.train import update
-from gddne.repro.train.stepper import Stepper
+from gddne.repro.train.model import Stepper
 
 TOLERANCE = 1e-4
 recorded_and_live = pytest.mark.parametrize("recorded", [True, pytest.param(False, marks=live)])

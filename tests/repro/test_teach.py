@@ -7,12 +7,12 @@ from gddne.prototxt.fillers import initial_weights
 from gddne.prototxt.solver import read_recipe
 from gddne.repro.evaluate import baselines
 from gddne.repro.evaluate.measures import rmse
+from gddne.repro.net.model import CaffeNet
 from gddne.repro.teach.field import on_black, to_field
 from gddne.repro.teach.lattice import Lattice, node_shares, plan_lattice
 from gddne.repro.teach.start import anatomy_of, fit_start
 from gddne.repro.teach.teacher import teach
 from gddne.repro.teach.track import Track
-from gddne.repro.train.model import CaffeNet
 from gddne.runtime.model.poses import view_codes
 
 

@@ -13,7 +13,7 @@ from gddne.prototxt.solver import read_recipe, read_solver
 from gddne.repro.capture.views import write_views
 from gddne.repro.cli import main
 from gddne.repro.evaluate.stage import evaluate
-from gddne.repro.train.lessons import Lessons, choose_keys
+from gddne.repro.teach.training_set import TrainingSet, choose_keys
 from gddne.runtime.transform import apply_transform
 
 
@@ -57,11 +57,11 @@ def test_what_is_held_out_is_seen_by_nothing(tmp_path, fast_model):
 
 
 def test_the_papers_targets_are_transformed_keys():
-    lessons = Lessons.of(toy_views().take(np.array([3])), transforms=True)
-    batch = lessons.batch(seed=0, index=0, size=200)
+    training_set = TrainingSet.of(toy_views().take(np.array([3])), transforms=True)
+    batch = training_set.batch(seed=0, index=0, size=200)
     assert set(np.count_nonzero(batch.transform, axis=1)) == {0, 1, 2}
     for t, target in zip(batch.transform, batch.target):
-        assert np.array_equal(target, apply_transform(lessons.on_black[0], t))
+        assert np.array_equal(target, apply_transform(training_set.on_black[0], t))
 
 
 def test_minutes_become_a_schedule_once(tmp_path, views_file):

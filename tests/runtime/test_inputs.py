@@ -4,13 +4,13 @@ import pytest
 from PIL import Image
 from toys import flat_cutouts, run
 
+from gddne.runtime.classes import extended, read_classes
 from gddne.runtime.cli import main
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import read_image
 from gddne.runtime.scenes import inputs
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
-from gddne.runtime.sources.classes import extended, read_classes
 from gddne.runtime.sources.find import find_sources
 
 

@@ -50,7 +50,7 @@ def save(path, image, labelled=False):
 
 def used(style=None, **settings):
     found = Photos(["red"], SceneSettings(**settings), style or Style())
-    return {name: {photo.path.stem for photo in deck.photos} for name, deck in found.decks.items()}
+    return {name: {photo.path.stem for photo in pool.photos} for name, pool in found.pools.items()}
 
 
 @pytest.mark.parametrize("copy", COPIES)

@@ -333,11 +333,13 @@ def test_a_long_chunk_of_large_scenes_decodes_each_photo_about_once(tmp_path, mo
 
     def decode(photo, size_wh):
         decoded.append(photo)
-        return backgrounds.Backdrop(photo, np.broadcast_to(np.uint8(0), (2700, 4800, 3)), (), None)
+        return backgrounds.DecodedPhoto(
+            photo, np.broadcast_to(np.uint8(0), (2700, 4800, 3)), (), None
+        )
 
     monkeypatch.setattr(backgrounds, "decode", decode)
-    deck = backgrounds.Deck(tuple(Photo(tmp_path / str(n)) for n in range(400)), None)
-    backdrops, rng = backgrounds.Backdrops((3840, 2160)), random.Random(0)
+    pool = backgrounds.PhotoPool(tuple(Photo(tmp_path / str(n)) for n in range(400)), None)
+    cache, rng = backgrounds.BackgroundCache((3840, 2160)), random.Random(0)
     for scene in range(2000):
-        backdrops.pick(deck, rng, scene / 2000)
+        cache.pick(pool, rng, scene / 2000)
     assert 390 < len(set(decoded)) <= len(decoded) < 410

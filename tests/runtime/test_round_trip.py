@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from gddne.runtime.classes import read_classes
 from gddne.runtime.files import write_file
 from gddne.runtime.labels.coco import Coco, read_coco
 from gddne.runtime.labels.label import ImageLabels, Label
@@ -18,7 +19,6 @@ from gddne.runtime.labels.shards import read_shard, shards
 from gddne.runtime.labels.voc import Voc, read_voc
 from gddne.runtime.labels.writer import Row
 from gddne.runtime.labels.yolo import Yolo, read_yolo
-from gddne.runtime.sources.classes import read_classes
 
 CLASSES = ("007", "=1+1", 'a<b&"c",', "no", "茶 can")
 SIZE = (64, 48)

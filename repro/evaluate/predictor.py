@@ -13,16 +13,16 @@ from gddne.runtime.model.poses import view_codes
 from gddne.runtime.transform import without_margin
 
 
-class Drawer(Protocol):
+class Predictor(Protocol):
     card: Card
 
     def outputs(self, poses: np.ndarray, transforms: np.ndarray | None = None) -> Outputs: ...
 
 
-class TorchDrawer:
+class TorchPredictor:
     def __init__(self, trained: Trained, device: str = "auto") -> None:
         from gddne.repro.devices import choose_device
-        from gddne.repro.train.model import CaffeNet  # an ONNX file is scored without torch
+        from gddne.repro.net.model import CaffeNet  # an ONNX file is scored without torch
 
         self.card, self.device = trained.card, choose_device(device)
         self.model = CaffeNet(trained.net, trained.weights).to(self.device).requires_grad_(False)
@@ -37,16 +37,18 @@ class TorchDrawer:
         return Outputs(blobs["rgb"].cpu().numpy(), matte)
 
 
-def open_drawer(model: Path, device: str = "auto") -> Drawer:
+def open_predictor(model: Path, device: str = "auto") -> Predictor:
     """Exactly the file that is named: no variant takes its place."""
-    return Generator(model) if model.suffix == ".onnx" else TorchDrawer(load_trained(model), device)
+    return (
+        Generator(model) if model.suffix == ".onnx" else TorchPredictor(load_trained(model), device)
+    )
 
 
-def draw(drawer: Drawer, poses: np.ndarray) -> list[np.ndarray]:
+def draw(predictor: Predictor, poses: np.ndarray) -> list[np.ndarray]:
     """Float views in the capture's frame: the net's RGB on black, and the matte that it gets."""
-    outputs, views = drawer.outputs(poses), []
+    outputs, views = predictor.outputs(poses), []
     for rgb, rgba in zip(outputs.rgb, to_rgba(outputs)):
         view = np.dstack([*rgb, rgba[..., 3] / np.float32(255)])
-        view = without_margin(view, drawer.card.fill) if drawer.card.fill < 1 else view
+        view = without_margin(view, predictor.card.fill) if predictor.card.fill < 1 else view
         views.append(view.clip(0, 1))
     return views

@@ -1,4 +1,4 @@
-"""The lessons of a run, and the weights and solver state that it begins or goes on with."""
+"""The training set of a run, and the weights and solver state that it begins or goes on with."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from gddne.prototxt.snapshot import SolverState, read_state, read_weights, snaps
 from gddne.repro.teach.lattice import plan_lattice
 from gddne.repro.teach.start import LAST_WIDTH, anatomy_of, fit_start
 from gddne.repro.teach.teacher import teach
-from gddne.repro.train.lessons import Lessons
+from gddne.repro.teach.training_set import TrainingSet
 from gddne.repro.train.plan import Plan
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
@@ -31,10 +31,12 @@ def stored_start(plan: Plan, out: Path) -> tuple[Weights | None, SolverState | N
     return weights, read_state(path, plan.net, plan.solver.type) if resumes else None
 
 
-def prepare(plan: Plan, weights: Weights | None) -> tuple[Lessons, Weights]:
+def prepare(plan: Plan, weights: Weights | None) -> tuple[TrainingSet, Weights]:
     extension, transforms = plan.solver.gddne, plan.record.card.learned_transforms
     if not (extension.in_betweens or extension.fitted_start):
-        return Lessons.of(plan.keys, transforms), weights or initial_weights(plan.net, plan.seed)
+        return TrainingSet.of(plan.keys, transforms), weights or initial_weights(
+            plan.net, plan.seed
+        )
 
     anatomy = anatomy_of(plan.net)
     if extension.fitted_start and (anatomy is None or transforms):
@@ -48,12 +50,13 @@ def prepare(plan: Plan, weights: Weights | None) -> tuple[Lessons, Weights]:
     if lattice is None:
         cause = "its views lie at more elevations than the net can tell apart"
         raise GddneError(plan.record.views, cause, "Give the views of one ring one elevation.")
-    taught = teach(plan.keys, lattice)
-    say(f"Made {len(taught.poses) - len(plan.keys)} views between the {len(plan.keys)} real ones.")
+    teacher_views = teach(plan.keys, lattice)
+    made = len(teacher_views.poses) - len(plan.keys)
+    say(f"Made {made} views between the {len(plan.keys)} real ones.")
     if weights is None:
         weights = initial_weights(plan.net, plan.seed)
         if anatomy and extension.fitted_start:
-            fit_start(weights, anatomy, lattice, taught)
+            fit_start(weights, anatomy, lattice, teacher_views)
     if extension.in_betweens:
-        return taught.lessons(transforms), weights
-    return Lessons.of(plan.keys, transforms), weights
+        return teacher_views.training_set(transforms), weights
+    return TrainingSet.of(plan.keys, transforms), weights

@@ -27,14 +27,14 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     poses: np.ndarray  # (N, 2)
     on_black: np.ndarray  # uint8 (N, H, W, 4), premultiplied
     shares: np.ndarray | None = None  # how often each is shown; None for equally often
     transforms: bool = False
 
     @classmethod
-    def of(cls, keys: Views, transforms: bool = False) -> "Lessons":
+    def of(cls, keys: Views, transforms: bool = False) -> "TrainingSet":
         return cls(keys.poses, np.stack(list(map(premultiply, keys.rgba))), None, transforms)
 
     def batch(self, seed: int, index: int, size: int) -> Batch:

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.runtime.scenes.plan import Thing
+from gddne.runtime.scenes.plan import PlannedInstance
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite
 from gddne.runtime.transform import linear_part
 
 
 @dataclass(slots=True)
-class Cut:
-    thing: Thing
+class WarpedSprite:
+    instance: PlannedInstance
     sprite: Sprite
     on_black: np.ndarray  # RGB, premultiplied
     alpha: np.ndarray
@@ -31,7 +31,7 @@ class Cut:
         return (round(-pose[0] % 360, 6), pose[1]) if pose and self.mirrored else pose
 
 
-def thrice(plane: np.ndarray) -> np.ndarray:
+def grey_to_rgb(plane: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
 
 
@@ -41,18 +41,20 @@ def _edged(rgba: np.ndarray, edge: str) -> tuple[np.ndarray, np.ndarray]:
     rgb, alpha = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
     if edge == "hard":
         solid = cv2.threshold(alpha, 127, 255, cv2.THRESH_BINARY)[1]
-        return cv2.divide(rgb, thrice(alpha & solid), scale=255), solid  # x / 0 gives 0
+        return cv2.divide(rgb, grey_to_rgb(alpha & solid), scale=255), solid  # x / 0 gives 0
     if edge == "feathered":
         fade = cv2.GaussianBlur(alpha, (3, 3), 0)
-        return cv2.multiply(rgb, thrice(fade), scale=1 / 255), cv2.multiply(
+        return cv2.multiply(rgb, grey_to_rgb(fade), scale=1 / 255), cv2.multiply(
             alpha, fade, scale=1 / 255
         )
     return rgb, alpha
 
 
-def cut(thing: Thing, sprite: Sprite, style: Style, rng: random.Random) -> Cut:
+def warped(
+    instance: PlannedInstance, sprite: Sprite, style: Style, rng: random.Random
+) -> WarpedSprite:
     rgba, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
-    a, b, c, d = linear_part(thing.t, thing.pixels / sprite.unit)
+    a, b, c, d = linear_part(instance.t, instance.pixels / sprite.unit)
     if mirrored := style.mirror and rng.random() < 0.5:
         a, c = -a, -c
     wide, tall = abs(a) * width + abs(b) * height, abs(c) * width + abs(d) * height
@@ -73,4 +75,4 @@ def cut(thing: Thing, sprite: Sprite, style: Style, rng: random.Random) -> Cut:
         rgba = cv2.resize(rgba, (rgba.shape[1] // 2, rgba.shape[0] // 2))
         used = centred(width / rgba.shape[1], height / rgba.shape[0])
     rgba = cv2.warpAffine(rgba, used, size, flags=cv2.INTER_LINEAR)
-    return Cut(thing, sprite, *_edged(rgba, rng.choice(style.edges)), warp, mirrored)
+    return WarpedSprite(instance, sprite, *_edged(rgba, rng.choice(style.edges)), warp, mirrored)

@@ -1,0 +1,1 @@
+"""The torch form of a prototxt net, which training and evaluation share."""
