@@ -7,22 +7,35 @@ t is shift x, shift y (shares of the side), log zoom, log stretch x, log stretch
 import math
 from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 KINDS = ("shift", "zoom", "stretch", "rotation", "brightness", "saturation")
 COMBINATIONS = [chosen for count in range(3) for chosen in combinations(KINDS, count)]  # 22
-COLUMNS = (
-    *("shift_x", "shift_y", "log_zoom", "log_stretch_x", "log_stretch_y"),
-    *("rotation_radians", "log_brightness", "log_saturation"),
-)
 MAX_SHIFT, MAX_ZOOM, MAX_STRETCH, MAX_ROTATION = 0.1, 1.35, 1.1, math.radians(12)
 DIMMEST, BRIGHTEST = 0.35, 3.0  # for saturation too
 # The share of the side that a view may take so that no pair of transforms pushes it out.
 # The worst pair is zoom and shift; one pixel in 128 is spared for the soft edge.
 FILL = (1 - 2 * MAX_SHIFT - 2 / 128) / MAX_ZOOM
 LUMA = np.array([0.299, 0.587, 0.114])
+
+
+class Transform(NamedTuple):
+    """The vector t, by name."""
+
+    shift_x: float = 0
+    shift_y: float = 0
+    log_zoom: float = 0
+    log_stretch_x: float = 0
+    log_stretch_y: float = 0
+    rotation_radians: float = 0
+    log_brightness: float = 0
+    log_saturation: float = 0
+
+
+COLUMNS = Transform._fields
 
 
 def draw_transform(kinds: Sequence[str], rng: np.random.Generator) -> np.ndarray:
@@ -50,10 +63,10 @@ def transforms_in_turn(indices: np.ndarray, seed: int) -> np.ndarray:
     return np.array(list(map(draw_transform, kinds, rngs)), np.float32).reshape(-1, 8)
 
 
-def linear_part(t: Sequence[float], scale: float) -> tuple[float, float, float, float]:
+def linear_part(t: Transform, scale: float) -> tuple[float, float, float, float]:
     """Zoom and stretch, then rotation, as the rows of a 2 x 2 matrix."""
-    wide, tall = scale * math.exp(t[2] + t[3]), scale * math.exp(t[2] + t[4])
-    cos, sin = math.cos(t[5]), math.sin(t[5])
+    wide, tall = (scale * math.exp(t.log_zoom + log) for log in (t.log_stretch_x, t.log_stretch_y))
+    cos, sin = math.cos(t.rotation_radians), math.sin(t.rotation_radians)
     return wide * cos, tall * sin, -wide * sin, tall * cos
 
 
@@ -61,22 +74,22 @@ _GREY = np.tile(LUMA, (3, 1))
 _CHROMA = np.eye(3) - _GREY
 
 
-def colour_matrix(t: Sequence[float]) -> np.ndarray:
+def colour_matrix(t: Transform) -> np.ndarray:
     """t's brightness and saturation, as a 3 x 3 matrix on RGB."""
-    return math.exp(t[6]) * (_GREY + math.exp(t[7]) * _CHROMA)
+    return math.exp(t.log_brightness) * (_GREY + math.exp(t.log_saturation) * _CHROMA)
 
 
 def apply_transform(on_black: np.ndarray, t: np.ndarray, fill: float = FILL) -> np.ndarray:
     """t(x * s) of formula 1: a square premultiplied RGBA view, with its margin, transformed."""
-    side, vector = len(on_black), t.tolist()
+    side, vector = len(on_black), Transform(*t.tolist())
     linear = np.reshape(linear_part(vector, fill), (2, 2))
     centre = np.full(2, (side - 1) / 2)
     warp = np.column_stack([linear, centre + t[:2] * side - linear @ centre])
-    zoom = fill * math.exp(vector[2])
+    zoom = fill * math.exp(vector.log_zoom)
     if zoom < 1:  # shrinking aliases without this
         on_black = cv2.GaussianBlur(on_black, (3, 3), 0.35 * math.sqrt(zoom**-2 - 1))
     warped = cv2.warpAffine(on_black, warp, (side, side), flags=cv2.INTER_LINEAR)
-    if not t[6:].any():
+    if not (vector.log_brightness or vector.log_saturation):
         return warped
     alpha = cv2.extractChannel(warped, 3)
     planes = cv2.split(

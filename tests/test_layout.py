@@ -4,6 +4,8 @@ import ast
 import re
 import subprocess
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
 
@@ -39,6 +41,19 @@ def test_import_rules(folder):
     found = [(path, name) for path in (ROOT / folder).rglob("*.py") for name in imports(path)]
     assert found
     assert [(path, name) for path, name in found if f"{name}.".startswith(banned)] == []
+
+
+def test_no_two_packages_import_each_other_by_any_route():
+    def package(parts):
+        return ".".join(parts[:2]).removesuffix(".py")
+
+    graph = defaultdict(set)
+    for path in (path for folder in FORBIDDEN for path in (ROOT / folder).rglob("*.py")):
+        own = package(path.relative_to(ROOT).parts)
+        ours = (name.split(".")[1:] for name in imports(path) if name.startswith("gddne."))
+        graph[own] |= set(map(package, ours)) - {own}
+    order = list(TopologicalSorter(graph).static_order())
+    assert order.index("runtime.sources") < order.index("runtime.scenes")
 
 
 @pytest.mark.parametrize("program", ["runtime", "repro"])

@@ -80,18 +80,15 @@ def _made(task: Task, scenes: Iterable[Scene]) -> Iterator[Row | File]:
 
 def _work(task: Task) -> set[str]:
     composer, indices = task.composer, task.chunk.indices
-    if (
-        getattr(_worker, "worker_cache", None) is None
-        or _worker.worker_cache.token != composer.token
-    ):
-        _worker.worker_cache = WorkerCache(composer)
+    if getattr(_worker, "cache", None) is None or _worker.cache.token != composer.token:
+        _worker.cache = WorkerCache(composer)
     if task.real:
         numbered = zip(indices, task.real)
         scenes = (real_scene(photo, n, split, composer.classes) for n, (split, photo) in numbered)
     else:
-        scenes = (compose(composer, _worker.worker_cache, index) for index in indices)
+        scenes = (compose(composer, _worker.cache, index) for index in indices)
     task.chunk.commit(lambda: _made(task, scenes))
-    return set(_worker.worker_cache.cache.faults)
+    return set(_worker.cache.backgrounds.faults)
 
 
 def identity_of(inputs: Inputs, output: Output) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class Bitmap:
 
     @property
     def area(self) -> int:
-        return int(np.count_nonzero(self.pixels))
+        return cv2.countNonZero(self.pixels) if self.pixels.size else 0
 
     @property
     def bounds(self) -> tuple[int, int, int, int]:

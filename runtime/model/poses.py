@@ -64,7 +64,7 @@ def _arcs(azimuths: np.ndarray) -> list[tuple[float, float]]:
 
 
 def within(ranges: tuple[PoseRange, ...], low: float, high: float) -> tuple[PoseRange, ...]:
-    """The parts of `patches` between two elevations."""
+    """The parts of `ranges` between two elevations."""
     clipped = (PoseRange(a, b, max(c, low), min(d, high)) for a, b, c, d in ranges)
     return tuple(
         pose_range for pose_range in clipped if pose_range.elevation_from <= pose_range.elevation_to
@@ -72,7 +72,7 @@ def within(ranges: tuple[PoseRange, ...], low: float, high: float) -> tuple[Pose
 
 
 def spread(ranges: tuple[PoseRange, ...], indices: np.ndarray, seed: int) -> np.ndarray:
-    """Poses `indices` of an endless sequence, every stretch of which covers the patches evenly."""
+    """Poses `indices` of an endless sequence, every stretch of which covers the ranges evenly."""
     start = np.random.default_rng(seed).random(2)
     across, up = ((start + indices[:, None] * [1 / PLASTIC, 1 / PLASTIC**2]) % 1).T
     a, b, c, d = np.array(ranges).T

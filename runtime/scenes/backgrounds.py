@@ -1,4 +1,4 @@
-"""Backgrounds: dealt out to chunks, decoded once."""
+"""Backgrounds: shared out among the chunks, and decoded once."""
 
 import math
 import random
@@ -61,7 +61,7 @@ class DecodedPhoto:
 
 
 class Crop(NamedTuple):
-    """A scene-sized window of a backdrop, with its place and spots in the window's pixels."""
+    """A scene-sized window of a photo, with its place and spots in the window's pixels."""
 
     pixels: np.ndarray
     place: Box
@@ -108,7 +108,7 @@ class BackgroundCache:
         self._bytes = 0
 
     def pick(self, pool: PhotoPool, rng: random.Random, progress: float) -> DecodedPhoto:
-        """From a window that slides over the deck as the chunk progresses, and fits the cache."""
+        """From a window that slides over the pool as the chunk progresses, and fits the cache."""
         fitting = CACHE_BYTES / 2 / (3 * HEADROOM**2 * math.prod(self.size_wh))
         turn = int(progress * len(pool.photos) + rng.random() * min(fitting, len(pool.photos)))
         photo = pool.photos[turn % len(pool.photos)]
@@ -133,7 +133,7 @@ class BackgroundCache:
         return (otherwise if decoded.photo.labels else decoded).image
 
     def crop(self, decoded: DecodedPhoto, rng: random.Random) -> Crop:
-        """With a stand mask, the window has a spot in its lower half, so that things fit above."""
+        """With a stand mask, the window has a spot in its lower half, so that sprites fit above."""
         (width, height), image, spots = self.size_wh, decoded.image, decoded.spots
         right, bottom = image.shape[1] - width, image.shape[0] - height
         if spots is None:

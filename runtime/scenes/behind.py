@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from gddne.runtime.labels.label import Label
-from gddne.runtime.labels.masks import Bitmap, Box
+from gddne.runtime.labels.masks import Bitmap, Box, overlap
 from gddne.runtime.photos.photo import Photo
-from gddne.runtime.scenes.layout import Protected
 from gddne.runtime.scenes.style import Style
 
 LEAST_KEPT = 0.15  # of an object, inside the crop, for its label to stay
@@ -13,18 +14,19 @@ LEAST_KEPT = 0.15  # of an object, inside the crop, for its label to stay
 BOX_FILL = 0.5
 
 
-@dataclass(frozen=True)
-class Behind:
-    """An object of the background photo, in the scene's pixels."""
+@dataclass
+class ObjectBehind:
+    """A labelled object of the background photo, in the scene's pixels."""
 
     original: Label
     whole: Bitmap
-    framed: Bitmap
-    protected: Protected
+    framed: Bitmap  # the part that lies inside the scene
+    showing: Bitmap  # the part of that which nothing hides yet
+    spare: float  # how many more pixels may be hidden
 
     def label(self, style: Style) -> Label:
         """Once all is placed. A side of the box moves only if the object's end there is lost."""
-        label, showing = self.original, self.protected.showing.trimmed()
+        label, showing = self.original, self.showing.trimmed()
         kept = self.framed if style.boxes == "whole" else showing
         left, top, right, bottom = (
             edge if now == before else now
@@ -42,7 +44,7 @@ class Behind:
 
 def objects_behind(
     photo: Photo, place: Box, classes: tuple[str, ...], style: Style
-) -> list[Behind]:
+) -> list[ObjectBehind]:
     """Those that show in a scene in which the photo has the x, y, width and height of `place`."""
     found = []
     for label in photo.numbered(photo.labels_at(place[2:], place[:2]), classes):
@@ -51,5 +53,22 @@ def objects_behind(
         if framed.area >= max(1, LEAST_KEPT * whole.area):
             spare = style.occlusion * framed.area * (1 if label.mask else BOX_FILL)
             showing = Bitmap(framed.pixels.copy(), framed.x, framed.y)
-            found.append(Behind(label, whole, framed, Protected(showing, spare)))
+            found.append(ObjectBehind(label, whole, framed, showing, spare))
     return found
+
+
+def hide(objects: list[ObjectBehind], cover: Bitmap) -> bool:
+    """Hide what lies under `cover`. If that is too much for one object, hide nothing and say so."""
+    hits = []
+    for each in objects:
+        x, y = cover.x - each.showing.x, cover.y - each.showing.y
+        there, own = overlap(x, y, cover.pixels.shape, each.showing.pixels.shape)
+        if (under := each.showing.pixels[there]).size:
+            hidden = under & cover.pixels[own]
+            if (count := int(np.count_nonzero(hidden))) > each.spare:
+                return False
+            hits.append((each, under, hidden, count))
+    for each, under, hidden, count in hits:
+        under -= hidden
+        each.spare -= count
+    return True

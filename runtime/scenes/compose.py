@@ -1,21 +1,23 @@
 """From a scene's number to its pixels and labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from gddne.runtime.images import read_image
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.scenes.backgrounds import BackgroundCache, PhotoPool
-from gddne.runtime.scenes.behind import Behind, objects_behind
-from gddne.runtime.scenes.blend import COMPONENTS, Blender
-from gddne.runtime.scenes.layout import Layout
-from gddne.runtime.scenes.light import colour_shape, light
-from gddne.runtime.scenes.paint import camera_effects, cast_shadow, paste
-from gddne.runtime.scenes.plan import Planner
-from gddne.runtime.scenes.remix import remix
+from gddne.runtime.scenes.behind import ObjectBehind, objects_behind
+from gddne.runtime.scenes.effects.blend import COMPONENTS, Blender
+from gddne.runtime.scenes.effects.camera import camera_effects
+from gddne.runtime.scenes.effects.remix import remix
+from gddne.runtime.scenes.layouts.scatter import scatter
+from gddne.runtime.scenes.paint import paint
+from gddne.runtime.scenes.plan import Planner, ScenePlan
 from gddne.runtime.scenes.scene import Scene
-from gddne.runtime.scenes.warp import warped
+from gddne.runtime.scenes.warp import warp_sprite
 from gddne.runtime.sources.bank import Bank
 
 FIRST_REAL_ID = 2_000_000_000  # above any scene's, and within 32 bits
@@ -23,7 +25,7 @@ FIRST_REAL_ID = 2_000_000_000  # above any scene's, and within 32 bits
 
 @dataclass(frozen=True)
 class Composer:
-    """Small enough to send to a worker, once `for_chunk` has cut the decks down."""
+    """Small enough to send to a worker, once `for_chunk` has cut the pools down."""
 
     planner: Planner
     classes: tuple[str, ...]
@@ -47,63 +49,59 @@ class WorkerCache:
 
     def __init__(self, composer: Composer) -> None:
         self.token, planner = composer.token, composer.planner
-        self.bank = Bank(composer.bank, planner.sprite_index.sprites)
-        self.cache = BackgroundCache(planner.style.size)
+        self.bank = Bank(composer.bank, planner.sprites.count)
+        self.backgrounds = BackgroundCache(planner.style.size)
 
 
-def compose(composer: Composer, worker_cache: WorkerCache, index: int) -> Scene:
-    """`composer` is the one for this scene's chunk."""
-    planner, style, cache = composer.planner, composer.planner.style, worker_cache.cache
-    instances, real, rng = planner.plan(index)
-    split = planner.split(index)
-    folders = {name: pool for name, pool in composer.pools.items() if name in COMPONENTS}
+@dataclass(frozen=True)
+class Background:
+    pixels: np.ndarray
+    spots: np.ndarray | None = None  # (N, 2) x and y where objects may stand
+    objects: list[ObjectBehind] = field(default_factory=list)
+    texture: np.ndarray | None = None  # a photo that shows no product, to take patches from
+
+
+def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
+    """Plan, choose a background, lay out, label and paint. `composer` is its chunk's."""
+    planner, style = composer.planner, composer.planner.style
+    rng = planner.stream(index)
+    textures = {name: pool for name, pool in composer.pools.items() if name in COMPONENTS}
     progress = index % composer.chunk / composer.chunk
-    blender = Blender(style, folders, cache, rng, progress)
+    blender = Blender(style, textures, cache.backgrounds, rng, progress)
 
-    decoded = spots = None
-    behind: list[Behind] = []
-    if pool := composer.pools.get("real" if real else split):
-        decoded = cache.pick(pool, rng, progress)
-        plain = decoded.spots is None and not decoded.photo.labels
-        if style.remix and plain and rng.random() < style.remix:
-            other = partial(cache.pick_bare, pool, rng, progress, decoded)
-            scene = remix(other, style.size, rng)
-        else:
-            crop = cache.crop(decoded, rng)
-            scene, spots = crop.pixels.copy(), crop.spots
-            behind = objects_behind(decoded.photo, crop.place, composer.classes, style)
-    else:
-        scene = blender.new_image("background", *style.size[::-1])
-        if pool := composer.pools.get("train"):  # no photo was left for validation
-            spots = cache.crop(cache.pick(pool, rng, progress), rng).spots
+    plan = planner.plan(index, rng)
+    background = _background(plan, composer, blender)
 
-    layout = Layout(style, spots, [each.protected for each in behind])
-    pairs = [
-        (instance, sprite)
-        for instance in instances
-        if (sprite := worker_cache.bank[instance.sprite])
-    ]
-    colours = [sprite.colour for instance, sprite in pairs if instance.category is not None]
-    # A patch of a photo that shows products could put an unlabelled one into the scene.
-    photo = decoded.image if decoded and not decoded.photo.labels else None
-    for instance, sprite in pairs:
-        layout.place(warped(instance, sprite, style, rng), rng)
+    sprites = [(each, sprite) for each in plan.instances if (sprite := cache.bank[each.sprite])]
+    warped = (warp_sprite(each, sprite, style, rng) for each, sprite in sprites)
+    placements = scatter(warped, background.spots, background.objects, style, rng)
 
-    scene, lean = blender.background(scene, layout.placed), rng.uniform(-1, 1)
-    for placed in reversed(layout.placed):
-        if rng.random() < style.shadows and (shadow := cast_shadow(placed, lean, rng)):
-            blender.shadow(scene, placed, *shadow)
-        blender.foreground(placed)
-        if placed.instance.made:
-            colour_shape(placed, colours, photo, rng)
-        else:
-            light(placed, style, rng)
-        paste(scene, placed)
+    pasted = [label for each in placements if (label := each.label(style.boxes == "whole"))]
+    labels = (*pasted, *(each.label(style) for each in background.objects))
+    unplaced = sum(each.category is not None for each in plan.instances) - len(pasted)
 
-    labels = (*layout.labels, *(each.label(style) for each in behind))
-    unplaced = sum(instance.category is not None for instance in instances) - len(layout.labels)
-    image, quality = camera_effects(scene, style, rng), rng.randint(*style.jpeg)
-    return Scene(index + 1, split, image, labels, quality, len(layout.labels), unplaced)
+    colours = [sprite.colour for each, sprite in sprites if each.category is not None]
+    image = paint(background.pixels, placements, colours, background.texture, blender, rng)
+    image, quality = camera_effects(image, style, rng), rng.randint(*style.jpeg)
+    return Scene(index + 1, plan.split, image, labels, quality, len(pasted), unplaced)
+
+
+def _background(plan: ScenePlan, composer: Composer, blender: Blender) -> Background:
+    style, cache, rng, progress = blender.style, blender.cache, blender.rng, blender.progress
+    if not (pool := composer.pools.get("real" if plan.on_real_photo else plan.split)):
+        made = blender.new_image("background", *style.size[::-1])
+        pool = composer.pools.get("train")  # whose stand masks hold where no photo was held out
+        return Background(
+            made, cache.crop(cache.pick(pool, rng, progress), rng).spots if pool else None
+        )
+    decoded = cache.pick(pool, rng, progress)
+    texture = None if decoded.photo.labels else decoded.image
+    if style.remix and decoded.spots is None and texture is not None and rng.random() < style.remix:
+        other = partial(cache.pick_bare, pool, rng, progress, decoded)
+        return Background(remix(other, style.size, rng), texture=texture)
+    crop = cache.crop(decoded, rng)
+    objects = objects_behind(decoded.photo, crop.place, composer.classes, style)
+    return Background(crop.pixels.copy(), crop.spots, objects, texture)
 
 
 def real_scene(photo: Photo, number: int, split: str, classes: tuple[str, ...]) -> Scene:

@@ -18,8 +18,8 @@ from gddne.runtime.classes import (
 )
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
-from gddne.runtime.scenes.blend import COMPONENTS
 from gddne.runtime.scenes.compose import Composer
+from gddne.runtime.scenes.effects.blend import COMPONENTS
 from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.plan import Planner, SpriteIndex, SpriteRange
 from gddne.runtime.scenes.settings import SceneSettings
@@ -30,10 +30,11 @@ from gddne.runtime.sources.cutouts import CutoutSource
 from gddne.runtime.sources.distractors import find_distractors
 from gddne.runtime.sources.find import find_sources
 from gddne.runtime.sources.shapes import ShapeSource
-from gddne.runtime.sources.source import Source
+from gddne.runtime.sources.source import Source, SpriteNeeds
 
 SCENE_VERSION = 2  # raised whenever the same inputs and settings come to give other scenes
 BANK_BYTES = 8 << 30  # for cut-outs; a model takes about 40 MB
+HEADROOM = 1.2  # by which stretch and rotation may enlarge a sprite beyond --scale
 BLURRING = 2.0  # enlargement beyond which a paste is visibly softer than a photo
 
 
@@ -57,82 +58,24 @@ class Inputs:
     ) -> None:
         """`photos` may be those found earlier, under a class order that has every source."""
         self.settings, self.style = settings, style
-        paths = list(map(Path, paths))
-        self.sources = find_sources(paths, settings, style)
-        found = {source.name for source in self.sources}
+        paths, needs = list(map(Path, paths)), _needs(settings, style)
+        objects = find_sources(paths, needs)
         fixed = read_classes(settings.classes) if settings.classes else order_beside(paths)
-        self.photos = photos or Photos(extended(fixed, found), settings, style)
+        self.photos = photos or Photos(extended(fixed, (s.name for s in objects)), settings, style)
         self.classes = self.photos.classes
-        spellings = listed_spellings(found, self.classes)
-        for source in self.sources:
-            source.name = spellings[source.name]
-        names = set(spellings.values())
-        cutouts = [f for each in self.sources if isinstance(each, CutoutSource) for f in each.files]
-        if absent := [name for name in self.classes if name not in names]:
-            say(f"These classes keep their ids, but have no source: {', '.join(absent)}")
-        self._warn_of_blur()
-        self._fit_bank()
-        extras: dict[str, Source] = {}
-        if settings.distractors:
-            files = find_distractors(settings.distractors, self.classes, cutouts)
-            anywhere = replace(style, elevation=None)
-            extras["distractors"] = CutoutSource("", settings.distractors, files, anywhere)
-        if style.made_distractors:
-            extras["shapes"] = ShapeSource(settings.seed)
-        self.sources += extras.values()
-        firsts = list(accumulate((source.count for source in self.sources), initial=0))
-        self.sprite_ranges = [
-            SpriteRange(at, s.count, s.transformed) for at, s in zip(firsts, self.sources)
-        ]
-        spare = dict(zip(reversed(extras), reversed(self.sprite_ranges)))
-        sprite_index = self._sprite_index(spare.get("distractors"), spare.get("shapes"), firsts[-1])
-        real_share = settings.real_share if settings.real_train else 0
-        self.planner = Planner(sprite_index, style, settings.seed, self.photos.val, real_share)
-
-    def _sprite_index(
-        self, distractors: SpriteRange | None, shapes: SpriteRange | None, sprites: int
-    ) -> SpriteIndex:
-        sprite_ranges = {
-            name: tuple(
-                sprite_range
-                for sprite_range, s in zip(self.sprite_ranges, self.sources)
-                if s.name == name
-            )
-            for name in self.classes
+        _name_as_listed(objects, self.classes)
+        _warn_of_blur(objects, style)
+        distractors = _distractors(settings.distractors, objects, self.classes, needs)
+        shapes = ShapeSource(settings.seed) if style.made_distractors else None
+        _fit_bank(objects)
+        self.sources = [*objects, *filter(None, (distractors, shapes))]
+        firsts = accumulate((source.count for source in self.sources), initial=0)
+        self.ranges = {
+            s: SpriteRange(at, s.count, s.transformed) for at, s in zip(firsts, self.sources)
         }
-        weights = per_class(self.style, "class_weights", self.classes)
-        shares = np.cumsum(
-            [weights.get(name, 1) * bool(sprite_ranges[name]) for name in self.classes]
-        )
-        if not shares[-1]:
-            raise GddneError("--class-weights", "every class has weight 0", "Give one some weight.")
-        sizes = per_class(self.style, "real_sizes", self.classes)
-        for name in (
-            name for name in self.classes if sizes and sprite_ranges[name] and name not in sizes
-        ):
-            raise GddneError("--real-sizes", f"it lacks {name}", "Give every class a size.")
-        relative = tuple(sizes.get(name, 0) / max(sizes.values()) for name in self.classes if sizes)
-        summed = tuple((shares / shares[-1]).tolist())
-        return SpriteIndex(
-            tuple(sprite_ranges.values()), summed, relative or None, distractors, shapes, sprites
-        )
-
-    def _warn_of_blur(self) -> None:
-        smallest = min(self.sources, key=lambda source: source.unit)
-        factor = self.style.scale[1] * min(self.style.size) / smallest.unit
-        if factor > BLURRING:
-            say(
-                f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them."
-                " Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."
-            )
-
-    def _fit_bank(self) -> None:
-        cutouts = [source for source in self.sources if isinstance(source, CutoutSource)]
-        share = BANK_BYTES / max(1, sum(source.bank_bytes for source in cutouts))
-        if share < 1:
-            say(f"Using {share:.0%} of the cut-outs, evenly spread: all would take too much room.")
-            for source in cutouts:
-                source.thin(share)
+        index = _index(self.ranges, distractors, shapes, self.classes, style)
+        real_share = settings.real_share if settings.real_train else 0
+        self.planner = Planner(index, style, settings.seed, self.photos.val, real_share)
 
     def identity(self) -> dict[str, Any]:
         """All that decides the scenes. Files are known by their content."""
@@ -149,17 +92,21 @@ class Inputs:
 
     def composer(self, bank: Path, scenes: list[range], workers: int) -> Composer:
         """Write the sprites that these scenes need to `bank`."""
-        sprites = self.planner.sprite_index.sprites
+        planner, sprites = self.planner, self.planner.sprites.count
         most = sum(map(len, scenes)) * (self.style.objects[1] + self.style.distractor_count[1])
         needed = np.arange(sprites)
         if most < 4 * sprites:  # a small job would spend its time on sprites that it never shows
-            plans = (self.planner.plan(index)[0] for indices in scenes for index in indices)
-            needed = np.unique(
-                [instance.sprite for instances in plans for instance in instances]
-            ).astype(int)
+            plans = (
+                planner.plan(index, planner.stream(index))
+                for indices in scenes
+                for index in indices
+            )
+            needed = np.unique([each.sprite for plan in plans for each in plan.instances]).astype(
+                int
+            )
 
         def drawn() -> Iterator[tuple[int, Sprite | None]]:
-            for source, (first, size, _) in zip(self.sources, self.sprite_ranges):
+            for source, (first, size, _) in self.ranges.items():
                 own = needed[(needed >= first) & (needed < first + size)]
                 if len(own):
                     yield from zip(own, source.sprites(own - first, workers))
@@ -168,3 +115,68 @@ class Inputs:
         classes, token = tuple(self.classes), secrets.token_hex(8)
         chunk = self.settings.chunk
         return Composer(self.planner, classes, self.photos.pools, chunk, bank.absolute(), token)
+
+
+def _needs(settings: SceneSettings, style: Style) -> SpriteNeeds:
+    largest = HEADROOM * style.scale[1] * min(style.size)
+    wanted = style.elevation, style.shadows > 0, style.needs_shots, style.paper_transforms
+    return SpriteNeeds(settings, settings.views, largest, *wanted)
+
+
+def _name_as_listed(sources: list[Source], classes: list[str]) -> None:
+    spellings = listed_spellings((source.name for source in sources), classes)
+    for source in sources:
+        source.name = spellings[source.name]
+    if absent := [name for name in classes if name not in spellings.values()]:
+        say(f"These classes keep their ids, but have no source: {', '.join(absent)}")
+
+
+def _warn_of_blur(sources: list[Source], style: Style) -> None:
+    smallest = min(sources, key=lambda source: source.unit)
+    if (factor := style.scale[1] * min(style.size) / smallest.unit) > BLURRING:
+        say(
+            f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them."
+            " Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."
+        )
+
+
+def _distractors(
+    folder: Path | None, objects: list[Source], classes: list[str], needs: SpriteNeeds
+) -> Source | None:
+    if not folder:
+        return None
+    own = [file for each in objects if isinstance(each, CutoutSource) for file in each.files]
+    files = find_distractors(folder, classes, own)
+    return CutoutSource("", folder, files, replace(needs, elevation=None))
+
+
+def _fit_bank(sources: list[Source]) -> None:
+    cutouts = [source for source in sources if isinstance(source, CutoutSource)]
+    if (share := BANK_BYTES / max(1, sum(source.bank_bytes for source in cutouts))) < 1:
+        say(f"Using {share:.0%} of the cut-outs, evenly spread: all would take too much room.")
+        for source in cutouts:
+            source.thin(share)
+
+
+def _index(
+    ranges: dict[Source, SpriteRange],
+    distractors: Source | None,
+    shapes: Source | None,
+    classes: list[str],
+    style: Style,
+) -> SpriteIndex:
+    own = {name: tuple(r for s, r in ranges.items() if s.name == name) for name in classes}
+    weights, sizes = (per_class(style, name, classes) for name in ("class_weights", "real_sizes"))
+    shares = np.cumsum([weights.get(name, 1) * bool(own[name]) for name in classes])
+    if not shares[-1]:
+        raise GddneError("--class-weights", "every class has weight 0", "Give one some weight.")
+    for name in (name for name in classes if sizes and own[name] and name not in sizes):
+        raise GddneError("--real-sizes", f"it lacks {name}", "Give every class a size.")
+    return SpriteIndex(
+        tuple(own.values()),
+        tuple((shares / shares[-1]).tolist()),
+        tuple(sizes.get(name, 0) / max(sizes.values()) for name in classes) if sizes else None,
+        ranges[distractors] if distractors else None,
+        ranges[shapes] if shapes else None,
+        sum(each.size for each in ranges.values()),
+    )

@@ -12,7 +12,7 @@ from gddne.runtime.photos.find import find_photos, with_classes
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.split import split, without_lookalikes
 from gddne.runtime.scenes.backgrounds import PhotoPool, make_pool
-from gddne.runtime.scenes.blend import COMPONENTS
+from gddne.runtime.scenes.effects.blend import COMPONENTS
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import FILLS, Style
 

@@ -1,4 +1,4 @@
-"""What scene N holds. It depends on the stock, the style, the seed and N, and on no pixel."""
+"""What scene N holds. It depends on the sprites' numbers, the style, the seed and N."""
 
 import math
 import random
@@ -9,10 +9,11 @@ import numpy as np
 
 from gddne.runtime.scenes.sampling import even_pick, weighted_turn
 from gddne.runtime.scenes.style import Style
-from gddne.runtime.transform import COMBINATIONS, transforms_in_turn
+from gddne.runtime.transform import COMBINATIONS, Transform, transforms_in_turn
 
 DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are mostly small
-ON_REAL_PHOTOS = 1 / 3  # of the usual number of things, since such a photo has its own
+ON_REAL_PHOTOS = 1 / 3  # of the usual number of instances, since such a photo has its own
+DEPTH_SPREAD = 0.05  # of the range of scales, among objects that have their real sizes
 
 
 class SpriteRange(NamedTuple):
@@ -25,23 +26,31 @@ class SpriteRange(NamedTuple):
 
 @dataclass(frozen=True)
 class SpriteIndex:
-    """All that there is to paste."""
+    """Where in the bank each kind of sprite is, and how the classes are weighted."""
 
-    sprite_ranges: tuple[tuple[SpriteRange, ...], ...]  # for each class
+    by_class: tuple[tuple[SpriteRange, ...], ...]
     shares: tuple[float, ...]  # of the classes, summed up to 1
     sizes: tuple[float, ...] | None  # of the classes, over the largest's
     distractors: SpriteRange | None
     shapes: SpriteRange | None
-    sprites: int
+    count: int
 
 
 class PlannedInstance(NamedTuple):
+    """An object or a distractor."""
+
     sprite: int
     category: int | None  # None for a distractor
     pixels: float  # that the sprite's unit spans in the scene
-    t: list[float]  # the transform still to be applied
-    paper_t: tuple[float, ...] | None = None  # the paper's, whoever applies it
-    made: bool = False
+    transform: Transform  # still to be applied
+    paper_transform: tuple[float, ...] | None = None  # the paper's t, whoever applies it
+    made: bool = False  # a distractor that is a made shape
+
+
+class ScenePlan(NamedTuple):
+    split: str
+    instances: list[PlannedInstance]  # from front to back
+    on_real_photo: bool
 
 
 def _nearness(rng: random.Random) -> float:
@@ -51,11 +60,14 @@ def _nearness(rng: random.Random) -> float:
 
 @dataclass(frozen=True)
 class Planner:
-    sprite_index: SpriteIndex
+    sprites: SpriteIndex
     style: Style
     seed: int
     val: float
     real_share: float
+
+    def stream(self, index: int) -> random.Random:
+        return random.Random(self.seed << 32 | index)
 
     def split(self, index: int) -> str:
         """One scene at a random place in each block of 1 / val goes to validation."""
@@ -67,10 +79,9 @@ class Planner:
         place = random.Random(f"{self.seed} val {block}").randrange(first, end) if block else 1
         return "val" if index == place else "train"
 
-    def plan(self, index: int) -> tuple[list[PlannedInstance], bool, random.Random]:
-        """The things from front to back, whether a real photo is behind them, and the dice."""
-        style, rng = self.style, random.Random(self.seed << 32 | index)
-        real = rng.random() < self.real_share and self.split(index) == "train"
+    def plan(self, index: int, rng: random.Random) -> ScenePlan:
+        style, split = self.style, self.split(index)
+        real = rng.random() < self.real_share and split == "train"
         objects, distractors = (
             math.ceil(rng.randint(*span) * (ON_REAL_PHOTOS if real else 1))
             for span in (style.objects, style.distractor_count)
@@ -78,74 +89,54 @@ class Planner:
         objects *= rng.random() >= style.empty
         nearness = _nearness(rng)  # objects with real sizes all stand at about this one distance
         instances = [self._object(index, number, nearness, rng) for number in range(objects)]
-        sprite_ranges = [
-            sprite_range
-            for sprite_range in (self.sprite_index.distractors, self.sprite_index.shapes)
-            if sprite_range
-        ]
-        for _ in range(distractors if sprite_ranges else 0):
-            sprite_range = rng.choice(sprite_ranges)
-            sprite = sprite_range.first + rng.randrange(sprite_range.size)
-            pixels = self._pixels(_nearness(rng)) * rng.uniform(*DISTRACTOR_SIZES)
-            instances.append(
-                PlannedInstance(
-                    sprite,
-                    None,
-                    pixels,
-                    self._t(rng),
-                    made=sprite_range == self.sprite_index.shapes,
-                )
-            )
+        if kinds := [kind for kind in (self.sprites.distractors, self.sprites.shapes) if kind]:
+            instances += (self._distractor(rng.choice(kinds), rng) for _ in range(distractors))
         rng.shuffle(instances)
-        return instances, real, rng
+        return ScenePlan(split, instances, real)
+
+    def _distractor(self, source: SpriteRange, rng: random.Random) -> PlannedInstance:
+        sprite, made = source.first + rng.randrange(source.size), source == self.sprites.shapes
+        pixels = self._pixels(_nearness(rng)) * rng.uniform(*DISTRACTOR_SIZES)
+        return PlannedInstance(sprite, None, pixels, self._transform(rng), made=made)
 
     def _object(
         self, index: int, number: int, nearness: float, rng: random.Random
     ) -> PlannedInstance:
-        sprite_index, most = self.sprite_index, self.style.objects[1]
         # Each of the paper's combinations covers the classes and views evenly by itself.
         cycle = len(COMBINATIONS) if self.style.paper_transforms else 1
-        slot, key = index // cycle * most + number, (self.seed, index % cycle)
-        category, turn = weighted_turn(slot, sprite_index.shares, most, key)
-        sprite_ranges = sprite_index.sprite_ranges[category]
-        turn, source = divmod(turn, len(sprite_ranges))
-        sprite_range, t, paper_t = sprite_ranges[source], self._t(rng), None
-        if (
-            sprite_range.transformed
-        ):  # take a sprite that the net drew with this scene's combination
-            view = even_pick(turn, sprite_range.size // cycle, (*key, category, source))
-            view = view * cycle + index % cycle
-        else:
-            view = even_pick(turn, sprite_range.size, (*key, category, source))
+        most, key = self.style.objects[1], (self.seed, index % cycle)
+        slot = index // cycle * most + number
+        category, turn = weighted_turn(slot, self.sprites.shares, most, key)
+        turn, which = divmod(turn, len(self.sprites.by_class[category]))
+        source, transform = self.sprites.by_class[category][which], self._transform(rng)
+        # Of a net that applies the combinations itself, take a sprite that has this scene's.
+        step = cycle if source.transformed else 1
+        view = even_pick(turn, source.size // step, (*key, category, which)) * step + index % step
+        paper_t = None
         if self.style.paper_transforms:
-            row = view if sprite_range.transformed else slot * cycle + index % cycle
+            row = view if source.transformed else slot * cycle + index % cycle
             drawn = transforms_in_turn(np.array([row]), self.seed)[0].tolist()
-            t = t if sprite_range.transformed else [a + b for a, b in zip(t, drawn)]
             paper_t = tuple(round(value, 5) for value in drawn)
-        if sprite_index.sizes:
-            pixels = (
-                self._pixels(0.95 * nearness + 0.05 * rng.random()) * sprite_index.sizes[category]
-            )
+            if not source.transformed:
+                transform = Transform(*(a + b for a, b in zip(transform, drawn)))
+        if sizes := self.sprites.sizes:
+            nearness = (1 - DEPTH_SPREAD) * nearness + DEPTH_SPREAD * rng.random()
+            pixels = self._pixels(nearness) * sizes[category]
         else:
             pixels = self._pixels(_nearness(rng))
-        return PlannedInstance(sprite_range.first + view, category, pixels, t, paper_t)
+        return PlannedInstance(source.first + view, category, pixels, transform, paper_t)
 
     def _pixels(self, nearness: float) -> float:
         low, high = self.style.scale
         return min(self.style.size) * low * (high / low) ** nearness
 
-    def _t(self, rng: random.Random) -> list[float]:
+    def _transform(self, rng: random.Random) -> Transform:
         style = self.style
         stretch = math.log1p(style.stretch) * rng.uniform(-0.5, 0.5)
-        rotation = math.radians(rng.uniform(*style.rotation))
-        brightness = math.log(2) * style.exposure * rng.uniform(-1, 1)
-        return [
-            0,
-            0,
-            0,
-            stretch,
-            -stretch,
-            rotation,
-            brightness,
-            2 * style.colour * rng.uniform(-1, 1),
-        ]
+        return Transform(
+            log_stretch_x=stretch,
+            log_stretch_y=-stretch,
+            rotation_radians=math.radians(rng.uniform(*style.rotation)),
+            log_brightness=math.log(2) * style.exposure * rng.uniform(-1, 1),
+            log_saturation=2 * style.colour * rng.uniform(-1, 1),
+        )

@@ -44,7 +44,7 @@ class Scenes(Sequence[Scene]):
         weakref.finalize(self, _remove, folder, os.getpid())
         self.classes, self._count = inputs.classes, count
         self._composer = inputs.composer(Path(folder, "bank"), [range(count)], default_workers())
-        self._studio: WorkerCache | None = None
+        self._cache: WorkerCache | None = None
 
     def __len__(self) -> int:
         return self._count
@@ -53,12 +53,12 @@ class Scenes(Sequence[Scene]):
         picked = range(self._count)[index]
         if isinstance(picked, range):
             return [self[each] for each in picked]
-        self._studio = self._studio or WorkerCache(self._composer)
+        self._cache = self._cache or WorkerCache(self._composer)
         composer = self._composer.for_chunk(picked // self._composer.chunk)
-        scene = compose(composer, self._studio, picked)
-        while self._studio.cache.faults:
-            say(self._studio.cache.faults.pop())
+        scene = compose(composer, self._cache, picked)
+        while self._cache.backgrounds.faults:
+            say(self._cache.backgrounds.faults.pop())
         return replace(scene, image=np.array(Image.open(io.BytesIO(scene.jpeg))))
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_studio": None}
+        return self.__dict__ | {"_cache": None}

@@ -1,4 +1,4 @@
-"""One thing's shape in its scene: turned, scaled and edged."""
+"""One sprite's shape in its scene: turned, scaled and edged."""
 
 import math
 import random
@@ -21,8 +21,6 @@ class WarpedSprite:
     alpha: np.ndarray
     warp: np.ndarray  # 2 x 3, from the sprite's pixels to these
     mirrored: bool
-    x: int = 0  # where it lies in the scene, once placed
-    y: int = 0
 
     @property
     def pose(self) -> tuple[float, float] | None:
@@ -50,11 +48,11 @@ def _edged(rgba: np.ndarray, edge: str) -> tuple[np.ndarray, np.ndarray]:
     return rgb, alpha
 
 
-def warped(
+def warp_sprite(
     instance: PlannedInstance, sprite: Sprite, style: Style, rng: random.Random
 ) -> WarpedSprite:
     rgba, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
-    a, b, c, d = linear_part(instance.t, instance.pixels / sprite.unit)
+    a, b, c, d = linear_part(instance.transform, instance.pixels / sprite.unit)
     if mirrored := style.mirror and rng.random() < 0.5:
         a, c = -a, -c
     wide, tall = abs(a) * width + abs(b) * height, abs(c) * width + abs(d) * height

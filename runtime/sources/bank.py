@@ -1,8 +1,11 @@
 """Every sprite of a job in one file, written once and memory-mapped by all the workers."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,8 +13,10 @@ import numpy as np
 from gddne.runtime.files import atomic
 
 BORDER = 2  # clear pixels around a sprite, for its soft edge to spread into
-PLANES = ("on_black", "shadow", "shot")
-_ROW = np.dtype([("planes", "i8", (len(PLANES), 4)), ("numbers", "f8", 10)])
+PLANES = ("on_black", "shadow", "shot")  # the fields of a sprite that are images
+NUMBERS = {"unit": 1, "frame": 4, "colour": 3, "pose": 2}  # the others, and how many each has
+_ENDS = list(accumulate(NUMBERS.values()))
+_ROW = np.dtype([("planes", "i8", (len(PLANES), 4)), ("numbers", "f8", _ENDS[-1])])
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +68,8 @@ def write_bank(path: Path, count: int, sprites: Iterable[tuple[int, Sprite | Non
                 if (plane := getattr(sprite, name)) is not None:
                     table["planes"][index, slot] = file.tell(), *np.atleast_3d(plane).shape
                     file.write(np.ascontiguousarray(plane).data)
-            pose = sprite.pose or (np.nan, np.nan)
-            table["numbers"][index] = sprite.unit, *sprite.frame, *sprite.colour, *pose
+            values = (getattr(sprite, name) or [np.nan] * size for name, size in NUMBERS.items())
+            table["numbers"][index] = np.hstack(list(values))
         file.write(bytes(8 - file.tell() % 8) + table.tobytes())
 
 
@@ -75,12 +80,14 @@ class Bank:
         self._planes, self._numbers = table["planes"], table["numbers"]
 
     def __getitem__(self, index: int) -> Sprite | None:
-        on_black, shadow, shot = (
-            self._bytes[start : start + h * w * c].reshape(h, w, c) if h else None
-            for start, h, w, c in self._planes[index].tolist()
-        )
-        if on_black is None:
+        fields: dict[str, Any] = {
+            name: self._bytes[start : start + h * w * c].reshape(h, w, c) if h else None
+            for name, (start, h, w, c) in zip(PLANES, self._planes[index].tolist())
+        }
+        if fields["on_black"] is None:
             return None
-        unit, x, y, w, h, red, green, blue, azimuth, elevation = self._numbers[index].tolist()
-        pose = (azimuth, elevation) if azimuth == azimuth else None
-        return Sprite(on_black, shadow, shot, unit, (x, y, w, h), (red, green, blue), pose)
+        row = self._numbers[index].tolist()
+        for (name, size), end in zip(NUMBERS.items(), _ENDS):
+            value = tuple(row[end - size : end]) if size > 1 else row[end - 1]
+            fields[name] = None if math.isnan(row[end - 1]) else value
+        return Sprite(**fields)

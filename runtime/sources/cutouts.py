@@ -14,8 +14,8 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.files import find_files
 from gddne.runtime.images import IMAGE_SUFFIXES, premultiply, read_image
 from gddne.runtime.parallel import threaded
-from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite, make_sprite
+from gddne.runtime.sources.source import SpriteNeeds
 
 MEASURED = 16  # cut-outs read to find how large the object is
 FEWEST = 36  # that a source keeps, however large the bank
@@ -69,10 +69,9 @@ class CutoutSource:
 
     transformed = False
 
-    def __init__(self, name: str, folder: Path, files: list[Path], style: Style) -> None:
-        self.name, self.folder, self.style = name, folder, style
-        self._largest = 1.2 * style.scale[1] * min(style.size)  # pixels that any paste shows
-        low, high = style.elevation or (-90, 90)
+    def __init__(self, name: str, folder: Path, files: list[Path], needs: SpriteNeeds) -> None:
+        self.name, self.folder, self.needs = name, folder, needs
+        low, high = needs.elevation or (-90, 90)
         self.files = [f for f in files if (pose := _pose(f)) is None or low <= pose[1] <= high]
         self.count = len(self.files)
         if not self.files:
@@ -80,7 +79,7 @@ class CutoutSource:
                 "none of its cut-outs lies within --elevation" if files else "it has no cut-outs"
             )
             raise GddneError(folder, cause, "Widen --elevation." if files else REMEDY)
-        for path in self.files if style.needs_shots and name else ():
+        for path in self.files if needs.shots and name else ():
             if not shot_of(path).is_file():
                 cause = f"it has no {shot_of(path).name} to blend the background or shadow with"
                 raise GddneError(path, cause, REMEDY)
@@ -94,7 +93,7 @@ class CutoutSource:
     @property
     def bank_bytes(self) -> float:
         """About how much its sprites take. A view fills some 60% of the largest one's square."""
-        return self.count * 0.6 * 4 * min(self.unit, self._largest) ** 2
+        return self.count * 0.6 * 4 * min(self.unit, self.needs.largest_pixels) ** 2
 
     def thin(self, share: float) -> None:
         keep = max(min(self.count, FEWEST), round(share * self.count))
@@ -110,15 +109,15 @@ class CutoutSource:
         return threaded(lambda index: self._sprite(self.files[index], unit), indices, workers)
 
     def _sprite(self, path: Path, posed_unit: float) -> Sprite | None:
-        straight, pose, style = read_cutout(path), _pose(path), self.style
+        straight, pose, needs = read_cutout(path), _pose(path), self.needs
         unit = posed_unit if pose else _extent(straight)
-        shrink = min(1.0, self._largest / unit)
+        shrink = min(1.0, self.needs.largest_pixels / unit)
         size = [max(1, round(side * shrink)) for side in straight.shape[1::-1]]
         shadow = shot = None
-        if style.shadows and shadow_of(path).is_file():
+        if needs.shadows and shadow_of(path).is_file():
             lost = read_image(shadow_of(path))[..., 0]
             shadow = cv2.resize(lost, (SHADOW_SIDE, SHADOW_SIDE), interpolation=cv2.INTER_AREA)
-        if style.needs_shots and self.name:
+        if needs.shots and self.name:
             shot = cv2.resize(read_image(shot_of(path)), size, interpolation=cv2.INTER_AREA)
         on_black = cv2.resize(premultiply(straight), size, interpolation=cv2.INTER_AREA)
         return make_sprite(on_black, unit * shrink, pose, shadow, shot)

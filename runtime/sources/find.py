@@ -11,10 +11,8 @@ from gddne.runtime.cutout_names import ANGLE
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import entries, natural_key
 from gddne.runtime.model.card import PRECISIONS, variant_path
-from gddne.runtime.scenes.settings import SceneSettings
-from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.cutouts import CutoutSource, find_cutouts
-from gddne.runtime.sources.source import Source
+from gddne.runtime.sources.source import Source, SpriteNeeds
 
 PART_OF_A_CAPTURE = re.compile(f"el{ANGLE}|unposed", re.IGNORECASE)
 REMEDY = "A source is a model, a folder of one class's cut-outs, or a folder of those."
@@ -49,7 +47,7 @@ def _expand(path: Path) -> Iterator[Path]:
     yield from found
 
 
-def find_sources(paths: Iterable[Path], settings: SceneSettings, style: Style) -> list[Source]:
+def find_sources(paths: Iterable[Path], needs: SpriteNeeds) -> list[Source]:
     found = list(dict.fromkeys(each.absolute() for path in paths for each in _expand(Path(path))))
     # `models/*.onnx` names the variants too.
     variants = {variant_path(path, kind) for path in found for kind in PRECISIONS[1:]}
@@ -58,12 +56,12 @@ def find_sources(paths: Iterable[Path], settings: SceneSettings, style: Style) -
         if path.is_file():
             from gddne.runtime.sources.model import ModelSource  # onnxruntime is slow to import
 
-            sources.append(ModelSource(path, settings, style))
+            sources.append(ModelSource(path, needs))
             continue
         name = class_name(path.resolve().name if path.name == ".." else path.name, path)
         files = sorted(find_cutouts(path), key=lambda file: natural_key(_capture_of(file, path)))
         for folder, group in groupby(files, partial(_capture_of, top=path)):
-            sources.append(CutoutSource(name, folder, list(group), style))
+            sources.append(CutoutSource(name, folder, list(group), needs))
     if not sources:
         raise GddneError("SOURCE", "none was given", REMEDY)
     return sorted(sources, key=lambda source: natural_key(source.name))

@@ -12,26 +12,25 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.model.choose import choose, start
 from gddne.runtime.model.poses import spread, within
 from gddne.runtime.parallel import threaded
-from gddne.runtime.scenes.settings import SceneSettings
-from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite, make_sprite
+from gddne.runtime.sources.source import SpriteNeeds
 from gddne.runtime.transform import transforms_in_turn
 
 
 class ModelSource:
-    def __init__(self, model: Path, settings: SceneSettings, style: Style) -> None:
-        self.path, self.provider, self.card = choose(model, settings)
-        self.name, self.count = class_name(self.card.name, model), settings.views
-        self.unit, self.seed = self.card.pixels * self.card.fill, settings.seed
-        self.transformed = style.paper_transforms and self.card.learned_transforms
-        self.covered = within(self.card.covered, *(style.elevation or (-90, 90)))
+    def __init__(self, model: Path, needs: SpriteNeeds) -> None:
+        self.path, self.provider, self.card = choose(model, needs.model)
+        self.name, self.count = class_name(self.card.name, model), needs.views
+        self.unit, self.seed = self.card.pixels * self.card.fill, needs.model.seed
+        self.transformed = needs.paper_transforms and self.card.learned_transforms
+        self.covered = within(self.card.covered, *(needs.elevation or (-90, 90)))
         if not self.covered:
             filmed = ", ".join(
                 sorted({f"{p.elevation_from:g}" for p in self.card.covered}, key=float)
             )
             cause = f"it was filmed from {filmed} degrees, outside --elevation"
             raise GddneError(model, cause, "Widen --elevation, or film that height.")
-        if style.needs_shots:
+        if needs.shots:
             cause = "a model has no untouched shot to blend the background or the shadow with"
             raise GddneError(model, cause, "Use the capture's cut-outs as the source.")
 

@@ -1,11 +1,27 @@
 """What the bank needs from anything that supplies sprites."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
+from gddne.runtime.model.settings import ModelSettings
 from gddne.runtime.sources.bank import Sprite
+
+
+@dataclass(frozen=True)
+class SpriteNeeds:
+    """What the scenes ask of every source."""
+
+    model: ModelSettings = field(default_factory=ModelSettings)
+    views: int = 0  # that a model draws
+    largest_pixels: float = math.inf  # the most that a pasted object spans
+    elevation: tuple[float, float] | None = None
+    shadows: bool = False
+    shots: bool = False
+    paper_transforms: bool = False
 
 
 class Source(Protocol):

@@ -14,7 +14,7 @@ from gddne.prototxt.snapshot import read_weights, write_weights
 from gddne.prototxt.solver import packaged
 from gddne.repro.net.model import CaffeNet
 from gddne.runtime.model.card import Card
-from gddne.runtime.model.poses import Patch
+from gddne.runtime.model.poses import PoseRange
 
 TOLERANCE = 1e-4
 
@@ -52,7 +52,7 @@ def torch_passes(net, weights, inputs, theirs=None):
 
 
 def onnx_outputs(net, weights, inputs, learned_transforms=True):
-    card = Card("x", net.pixels, learned_transforms, 1, (Patch(0, 360, 0, 0),), ())
+    card = Card("x", net.pixels, learned_transforms, 1, (PoseRange(0, 360, 0, 0),), ())
     model = float_model(Trained(net.deployed(), weights, card)).SerializeToString()
     session = ort.InferenceSession(model, providers=["CPUExecutionProvider"])
     names = [each.name for each in session.get_inputs()]

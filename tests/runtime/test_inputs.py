@@ -12,6 +12,7 @@ from gddne.runtime.scenes import inputs
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.find import find_sources
+from gddne.runtime.sources.source import SpriteNeeds
 
 
 def test_class_lists(tmp_path):
@@ -27,11 +28,9 @@ def test_sources_of_one_name_share_a_class(tmp_path, fast_model):
     flat_cutouts(tmp_path / "box/lying", (9, 9, 9))
     flat_cutouts(tmp_path / "can/el15", (9, 9, 9))
     models = sorted(fast_model.parent.glob("*.onnx"))
-    found = find_sources([tmp_path, *models], SceneSettings(), Style())
+    found = find_sources([tmp_path, *models], SpriteNeeds())
     assert [source.name for source in found] == ["box", "box", "box", "can"]
-    assert [each.name for each in find_sources([tmp_path / "can"], SceneSettings(), Style())] == [
-        "can"
-    ]
+    assert [each.name for each in find_sources([tmp_path / "can"], SpriteNeeds())] == ["can"]
 
 
 def test_cutouts_are_thinned_evenly_to_fit_the_bank(tmp_path, rooms, monkeypatch):

@@ -1,4 +1,4 @@
-"""One thing's colours in its scene. They may exceed its alpha until it is pasted."""
+"""One sprite's colours in its scene. They may exceed its alpha until it is pasted."""
 
 import colorsys
 import random
@@ -27,10 +27,10 @@ def _harden(warped: WarpedSprite, stops: float, rng: random.Random) -> None:
 
 
 def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
-    t, level = warped.instance.t, max(*warped.sprite.colour, 1)
+    t, level = warped.instance.transform, max(*warped.sprite.colour, 1)
     if style.contrast:
         _harden(warped, style.contrast, rng)
-    if not (t[6] or t[7]):
+    if not (t.log_brightness or t.log_saturation):
         return
     gain = 1.0
     if style.exposure:
@@ -51,7 +51,7 @@ def colour_shape(
 
     These teach a detector that neither a colour nor a pasted edge makes an object.
     """
-    t, (height, width) = warped.instance.t, warped.alpha.shape
+    t, (height, width) = warped.instance.transform, warped.alpha.shape
     top, purity, hue = 255 * 2 ** rng.uniform(-3, 0), rng.random(), rng.random()
     colour = colorsys.hsv_to_rgb(hue, purity**2, top)  # most real things are dull
     colour = rng.choice(colours) if colours and rng.random() < 0.5 else colour
@@ -64,5 +64,5 @@ def colour_shape(
             gains = [[255 / SHAPE_GREY]] * 3
         else:  # the patch's pattern alone
             level = max(20, sum(cv2.mean(patch)) / 3)
-            t, gains = [*t[:7], -2], [[gain * 255 / level] for (gain,) in gains]
+            t, gains = t._replace(log_saturation=-2), [[gain * 255 / level] for (gain,) in gains]
     warped.on_black = cv2.transform(warped.on_black, gains * colour_matrix(t))

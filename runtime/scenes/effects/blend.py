@@ -9,7 +9,8 @@ import numpy as np
 
 from gddne.runtime.labels.masks import overlap
 from gddne.runtime.scenes.backgrounds import BackgroundCache, PhotoPool
-from gddne.runtime.scenes.paint import darken, frame_warp
+from gddne.runtime.scenes.effects.shadow import darken
+from gddne.runtime.scenes.placement import Placement
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite, grey_to_rgb
 
@@ -45,13 +46,13 @@ class Blender:
             new = cv2.multiply(new, grey_to_rgb(warped.alpha), scale=1 / 255)
             warped.on_black = cv2.addWeighted(warped.on_black, 1 - weight, new, weight, 0)
 
-    def background(self, scene: np.ndarray, placed: list[WarpedSprite]) -> np.ndarray:
+    def background(self, scene: np.ndarray, placements: list[Placement]) -> np.ndarray:
         """The shot is the front object's. Its edge is drawn out to fill the scene."""
-        shot = next((warped for warped in placed if warped.sprite.shot is not None), None)
+        shot = next((each for each in placements if each.warped.sprite.shot is not None), None)
         return self._with_shot("background", scene, shot, 0, 0)
 
     def shadow(
-        self, scene: np.ndarray, warped: WarpedSprite, lost: np.ndarray, x: int, y: int
+        self, scene: np.ndarray, placement: Placement, lost: np.ndarray, x: int, y: int
     ) -> None:
         if self.style.shadow == "scene" and self.style.shadow_weight == 1:
             return darken(scene, lost, x, y)
@@ -62,20 +63,18 @@ class Blender:
             new = cv2.convertScaleAbs(scene[there], alpha=1 - lost.max() / 255)
         else:
             new = self.new_image("shadow", *scene[there].shape[:2])
-        new = self._with_shot("shadow", new, warped, there[1].start, there[0].start)
+        new = self._with_shot("shadow", new, placement, there[1].start, there[0].start)
         share = lost[own].astype(np.float32) / lost.max()
         scene[there] = cv2.blendLinear(scene[there], new, 1 - share, share)
         return None
 
     def _with_shot(
-        self, component: str, new: np.ndarray, warped: WarpedSprite | None, x: int, y: int
+        self, component: str, new: np.ndarray, placement: Placement | None, x: int, y: int
     ) -> np.ndarray:
         weight = self.style.weight_of(component)
-        if weight == 1 or warped is None or warped.sprite.shot is None:
+        if weight == 1 or not placement or (shot := placement.warped.sprite.shot) is None:
             return new
-        warp = frame_warp(warped, warped.sprite.shot.shape)
+        warp = placement.frame_warp(shot.shape)
         warp[:, 2] -= x, y
-        shot = cv2.warpAffine(
-            warped.sprite.shot, warp, new.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
-        )
+        shot = cv2.warpAffine(shot, warp, new.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
         return cv2.addWeighted(shot, 1 - weight, new, weight, 0)

@@ -7,8 +7,8 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 
-from gddne.runtime.scenes.paint import apply_gamma
-from gddne.runtime.transform import colour_matrix
+from gddne.runtime.scenes.effects.camera import apply_gamma
+from gddne.runtime.transform import Transform, colour_matrix
 
 PIVOT = 140  # the grey level that a rise in contrast leaves alone
 
@@ -32,13 +32,13 @@ def _turned(photo: np.ndarray, width: int, height: int, rng: random.Random) -> n
     warp = cv2.getRotationMatrix2D((x, y), angle, rng.uniform(0.45, 0.7))
     warp[:, 2] += width / 2 - x, height / 2 - y
     tile = cv2.warpAffine(photo, warp, (width, height), None, cv2.INTER_NEAREST, cv2.BORDER_REFLECT)
-    # If backgrounds were sharper than the pasted things, a detector would look for what is soft.
+    # If backgrounds were sharper than the pasted sprites, a detector would look for what is soft.
     return cv2.GaussianBlur(tile, (3, 3), rng.uniform(0.5, 0.8), tile)
 
 
 def _recoloured(tile: np.ndarray, rng: random.Random) -> np.ndarray:
     if rng.random() < 0.75:
-        colours = colour_matrix([0] * 7 + [rng.uniform(0, 1.1)])
+        colours = colour_matrix(Transform(log_saturation=rng.uniform(0, 1.1)))
         colours = colours[rng.sample(range(3), 3)] if rng.random() < 0.6 else colours
         steeper, gain = 2 ** rng.random(), 2 ** rng.uniform(-1, 0.2)
         offset = np.full((3, 1), PIVOT * (1 - steeper))

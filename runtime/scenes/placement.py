@@ -1,0 +1,45 @@
+"""Where a sprite lies in its scene and what shows of it, from which its label follows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gddne.runtime.labels.label import Label
+from gddne.runtime.labels.masks import Bitmap
+from gddne.runtime.scenes.warp import WarpedSprite
+
+
+@dataclass(slots=True)
+class Placement:
+    warped: WarpedSprite
+    x: int  # of its first pixel, in the scene
+    y: int
+    area: int  # of its whole mask
+    framed: Bitmap  # the part of the mask that lies inside the scene
+    showing: Bitmap  # the part of that which nothing hides
+
+    def label(self, whole_box: bool) -> Label | None:
+        """None for a distractor. A whole box takes in the hidden pixels too."""
+        warped, instance = self.warped, self.warped.instance
+        if instance.category is None:
+            return None
+        showing = self.showing.trimmed()
+        return Label(
+            instance.category,
+            (self.framed if whole_box else showing).bounds,
+            showing,
+            warped.pose,
+            visible=round(showing.area / self.area, 3),
+            transform=instance.paper_transform,
+            truncated=self.framed.area < self.area,
+            mirrored=warped.mirrored,
+        )
+
+    def frame_warp(self, shape: tuple[int, ...]) -> np.ndarray:
+        """From an image of the sprite's whole frame, at any resolution, to the scene."""
+        x, y, width, height = self.warped.sprite.frame
+        across, down = width / shape[1], height / shape[0]
+        to_sprite = [[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2], [0, 0, 1]]
+        warp = self.warped.warp @ to_sprite
+        warp[:, 2] += self.x, self.y
+        return warp
