@@ -58,7 +58,7 @@ setup(
         "gddne.repro.capture.outputs": ["*.html"],
     },
     install_requires=[
-        "click>=8.2",
+        "click>=8.2.1",
         "filelock>=3.13",
         "imagehash>=4.3.2",
         "natsort>=8",

@@ -64,24 +64,27 @@ class Background:
 def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
     """Plan, choose a background, lay out, label and paint. `composer` is its chunk's."""
     planner, style = composer.planner, composer.planner.style
-    rng = planner.stream(index)
+    stream = partial(planner.stream, index)
     textures = {name: pool for name, pool in composer.pools.items() if name in COMPONENTS}
     progress = index % composer.chunk / composer.chunk
-    blender = Blender(style, textures, cache.backgrounds, rng, progress)
+    blender = Blender(style, textures, cache.backgrounds, stream("background"), progress)
 
-    plan = planner.plan(index, rng)
+    plan = planner.plan(index)
     background = _background(plan, composer, blender)
 
     sprites = [(each, sprite) for each in plan.instances if (sprite := cache.bank[each.sprite])]
-    warped = (warp_sprite(each, sprite, style, rng) for each, sprite in sprites)
-    placements = scatter(warped, background.spots, background.objects, style, rng)
+    rng = stream("warp")
+    warped = [warp_sprite(each, sprite, style, rng) for each, sprite in sprites]
+    placements = scatter(warped, background.spots, background.objects, style, stream("layout"))
 
     pasted = [label for each in placements if (label := each.label(style.boxes == "whole"))]
     labels = (*pasted, *(each.label(style) for each in background.objects))
     unplaced = sum(each.category is not None for each in plan.instances) - len(pasted)
 
     colours = [sprite.colour for each, sprite in sprites if each.category is not None]
-    image = paint(background.pixels, placements, colours, background.texture, blender, rng)
+    blender = replace(blender, rng=stream("paint"))
+    image = paint(background.pixels, placements, colours, background.texture, blender)
+    rng = stream("camera")
     image, quality = camera_effects(image, style, rng), rng.randint(*style.jpeg)
     return Scene(index + 1, plan.split, image, labels, quality, len(pasted), unplaced)
 

@@ -96,11 +96,7 @@ class Inputs:
         most = sum(map(len, scenes)) * (self.style.objects[1] + self.style.distractor_count[1])
         needed = np.arange(sprites)
         if most < 4 * sprites:  # a small job would spend its time on sprites that it never shows
-            plans = (
-                planner.plan(index, planner.stream(index))
-                for indices in scenes
-                for index in indices
-            )
+            plans = (planner.plan(index) for indices in scenes for index in indices)
             needed = np.unique([each.sprite for plan in plans for each in plan.instances]).astype(
                 int
             )

@@ -1,7 +1,5 @@
 """Painting placed sprites onto a background. Each touches only its own rectangle, in uint8."""
 
-import random
-
 import cv2
 import numpy as np
 
@@ -19,10 +17,9 @@ def paint(
     colours: list[Colour],
     texture: np.ndarray | None,
     blender: Blender,
-    rng: random.Random,
 ) -> np.ndarray:
     """From back to front. Made distractors borrow `colours`, and patches of `texture`."""
-    style = blender.style
+    style, rng = blender.style, blender.rng
     scene, lean = blender.background(scene, placements), rng.uniform(-1, 1)
     for placement in reversed(placements):
         if rng.random() < style.shadows and (shadow := cast_shadow(placement, lean, rng)):

@@ -2,6 +2,7 @@
 
 import math
 import random
+import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,8 +67,9 @@ class Planner:
     val: float
     real_share: float
 
-    def stream(self, index: int) -> random.Random:
-        return random.Random(self.seed << 32 | index)
+    def stream(self, index: int, step: str) -> random.Random:
+        """Each step of a scene has its own, so that a change to one leaves the others alone."""
+        return random.Random((zlib.crc32(step.encode()) << 64 | self.seed) << 32 | index)
 
     def split(self, index: int) -> str:
         """One scene at a random place in each block of 1 / val goes to validation."""
@@ -76,11 +78,11 @@ class Planner:
         block = math.floor(index * self.val + 1e-9)
         first, end = (math.ceil((at - 1e-9) / self.val) for at in (block, block + 1))
         # The second scene is the first block's, so that the smallest dataset has both splits.
-        place = random.Random(f"{self.seed} val {block}").randrange(first, end) if block else 1
+        place = self.stream(block, "split").randrange(first, end) if block else 1
         return "val" if index == place else "train"
 
-    def plan(self, index: int, rng: random.Random) -> ScenePlan:
-        style, split = self.style, self.split(index)
+    def plan(self, index: int) -> ScenePlan:
+        style, split, rng = self.style, self.split(index), self.stream(index, "plan")
         real = rng.random() < self.real_share and split == "train"
         objects, distractors = (
             math.ceil(rng.randint(*span) * (ON_REAL_PHOTOS if real else 1))

@@ -15,7 +15,7 @@ def plans(classes, views, scenes, seed=0, objects=15):
     shares = tuple((np.arange(1, classes + 1) / classes).tolist())
     sprite_index = SpriteIndex(sprite_ranges, shares, None, None, None, classes * views)
     planner = Planner(sprite_index, Style(objects=objects, empty=0), seed, 0.1, 0)
-    return [planner.plan(index, planner.stream(index)).instances for index in range(scenes)]
+    return [planner.plan(index).instances for index in range(scenes)]
 
 
 def test_a_class_repeats_in_a_scene_about_as_often_as_chance_has_it():

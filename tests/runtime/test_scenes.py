@@ -38,9 +38,11 @@ def test_weights_and_elevations(cutouts):
 
 def test_real_sizes_keep_their_ratio(cutouts):
     apart = {"occlusion": 0, "truncation": 0, "rotation": 0, "elevation": 0, "size": (640, 480)}
-    for scene in scenes(cutouts, 10, objects=2, real_sizes="blue=10,red=20", **apart):
-        widths = {label.category: label.xywh[2] for label in scene.labels}
-        assert len(widths) < 2 or widths[1] / widths[0] == pytest.approx(2, rel=0.12)
+    found = scenes(cutouts, 16, objects=2, real_sizes="blue=10,red=20", **apart)
+    widths = [{label.category: label.xywh[2] for label in scene.labels} for scene in found]
+    ratios = [each[1] / each[0] for each in widths if len(each) == 2]
+    assert len(ratios) > 4
+    assert ratios == pytest.approx([2] * len(ratios), rel=0.12)
 
 
 @pytest.mark.parametrize("source", ["cutouts", "paper_model"])
@@ -277,3 +279,30 @@ def test_a_class_list_and_weights_match_in_any_spelling(tmp_path, cutouts):
     found = Scenes([cutouts], 2, settings, make_style(class_weights="blue=0", **style))
     assert found.classes == ["RED", "Blue"]
     assert {label.category for scene in found for label in scene.labels} == {0}
+
+
+@pytest.mark.parametrize("change", [{"remix": 0}, {"shadows": 1}, {"exposure": 2, "noise": 40}])
+def test_a_change_of_look_moves_no_object(cutouts, rooms, change):
+    def boxes(**style):
+        return [
+            each.xyxy for each in labels(cutouts, 4, "default", {"backgrounds": rooms}, **style)
+        ]
+
+    assert boxes() == boxes(**change) != []
+
+
+def test_light_varies_an_objects_brightness_within_the_exposure(tmp_path):
+    write_image(tmp_path / "tile/a.png", np.full((40, 40, 4), (130, 130, 130, 255), np.uint8))
+    found = scenes(tmp_path, 60, objects=1, truncation=0, rotation=0, exposure=0.5)
+    stops = [np.log2(np.median(s.image[s.labels[0].full_mask(s.size_wh)]) / 130) for s in found]
+    assert -0.53 < min(stops) < -0.4 < 0.4 < max(stops) < 0.53
+
+
+def test_distractors_are_pasted_and_get_no_label(tmp_path, cutouts):
+    settings = SceneSettings(distractors=flat_cutouts(tmp_path / "other", (0, 255, 0)))
+    style = make_style("paste", size=(160, 120), background="black", objects=1, jpeg=100)
+    for scene in Scenes([cutouts], 5, settings, style):
+        green = scene.image[..., 1] > 200
+        (label,) = scene.labels
+        assert green.any()
+        assert green[label.full_mask(scene.size_wh)].mean() < 0.02
