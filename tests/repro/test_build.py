@@ -20,7 +20,7 @@ def ids(dataset):
     return list(names.values())
 
 
-def test_a_projects_week(tmp_path, rooms):
+def test_a_project_grows_and_keeps_its_ids(tmp_path, rooms):
     captures, out = tmp_path / "captures", tmp_path / "project"
     solver = toy_recipe(tmp_path, "fast", 128, fc=20)
 
