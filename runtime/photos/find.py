@@ -1,7 +1,9 @@
 """Finding real photos, and the labels that belong to each."""
 
+import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -22,6 +24,19 @@ from gddne.runtime.photos.surroundings import Surroundings
 NO_OBJECT = ImageLabels("", (1, 1), (), ())
 
 
+@contextmanager
+def _without_collecting_garbage() -> Iterator[None]:
+    """Python would go through all the labels read so far again and again, and free none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting_garbage()
 def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> list[Photo]:
     """Every picture under `folder`, with its labels. Copies of one file count once.
 
