@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 REACH = 3.0  # pixels of distance kept on each side of the outline, in a view of 128
-SPREAD = ((1.0, 5e-2), (2.5, 3e-3), (8.0, 1e-4))  # (sigma, weight): nearer colour counts for more
+BLURS = ((1.0, 5e-2), (2.5, 3e-3), (8.0, 1e-4))  # (sigma, weight): nearer colour counts for more
 
 
 def to_field(straight: np.ndarray) -> np.ndarray:
@@ -20,8 +20,8 @@ def to_field(straight: np.ndarray) -> np.ndarray:
         for side in (alpha > 0.98, alpha < 0.02)
     )
     rgba[..., :3] *= alpha[..., None]
-    spread = rgba + sum(weight * cv2.GaussianBlur(rgba, (0, 0), sigma) for sigma, weight in SPREAD)
-    field = spread / (spread[..., 3:] + 1e-7)
+    blurred = rgba + sum(weight * cv2.GaussianBlur(rgba, (0, 0), sigma) for sigma, weight in BLURS)
+    field = blurred / (blurred[..., 3:] + 1e-7)
     field[..., 3] = np.clip(alpha + inside - outside, -reach, reach + 1)
     return field
 

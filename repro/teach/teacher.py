@@ -1,23 +1,31 @@
-"""The fast recipe's targets: every real view, and warped ones on and between the nodes."""
+"""The fast recipe's targets: every real view, and a teacher's views on and between the nodes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from gddne.repro.capture.views import Views
 from gddne.repro.teach.field import on_black, to_field
 from gddne.repro.teach.lattice import Lattice
-from gddne.repro.teach.track import Track
 from gddne.repro.teach.training_set import TrainingSet
 from gddne.runtime.console import progress
-from gddne.runtime.model.poses import MAX_RING_GAP, rings_of, widest_step
+from gddne.runtime.model.poses import MAX_RING_GAP, rings_of
 from gddne.runtime.parallel import threaded, usable_cores
 
 REAL_SHARE = 0.2  # the least share of all teaching that real views get
 
 
+class Teacher(Protocol):
+    """Draws the object in poses that nobody filmed. Threads share one."""
+
+    def fields_at(self, poses: np.ndarray) -> Iterator[np.ndarray]:
+        """A field for each (azimuth, elevation). The poses come sorted by azimuth."""
+
+
 @dataclass(frozen=True)
-class TeacherViews:
+class Targets:
     poses: np.ndarray  # (N, 2)
     fields: np.ndarray  # float16 (N, H, W, 4)
     shares: np.ndarray  # (N,), summing to 1
@@ -31,36 +39,30 @@ class TeacherViews:
         )
 
 
-def teach(keys: Views, lattice: Lattice) -> TeacherViews:
-    rings = rings_of(keys.poses)
-    heights, rows = np.array(list(rings)), lattice.elevations
-    # Each column is followed by one half a step on, which also has the points between the rows.
-    azimuths = np.sort((lattice.azimuths[:, None] + [0, 180 / len(lattice.azimuths)]).ravel() % 360)
-    on_column = np.isin(azimuths, lattice.azimuths)
+def _wanted_poses(keys: Views, lattice: Lattice) -> np.ndarray:
+    """Each column of nodes, then one half a step on, at the rings and between the rows."""
+    rows, half_step = lattice.elevations, 180 / len(lattice.azimuths)
     middles = ((rows[1:] + rows[:-1]) / 2)[np.diff(rows) <= MAX_RING_GAP]
-    between = np.sort(np.concatenate([heights, middles]))
-    columns = [(a, rows if on else between) for a, on in zip(azimuths, on_column)]
-    starts = np.cumsum([len(keys)] + [len(elevations) for _, elevations in columns])
-    fields = np.empty((starts[-1], *keys.rgba.shape[1:]), np.float16)
+    between = np.sort([*rings_of(keys.poses), *middles])
+    azimuths = np.sort((lattice.azimuths[:, None] + [0, half_step]).ravel() % 360)
+    return np.array(
+        [(a, e) for a in azimuths for e in (rows if a in lattice.azimuths else between)]
+    )
 
-    def ring_track(ring: np.ndarray) -> Track:
-        turn = keys.azimuth[ring]
-        return Track(turn, lambda at: to_field(keys.rgba[ring[at]]), widest_step(turn), loops=True)
 
-    def work_along(stretch: np.ndarray) -> None:
-        tracks = [ring_track(ring) for ring in rings.values()]
-        for index in stretch:
-            azimuth, elevations = columns[index]
-            stack = [track.at(azimuth) for track in tracks]
-            upwards = Track(heights, stack.__getitem__, MAX_RING_GAP, loops=False)
-            fields[starts[index] : starts[index + 1]] = [upwards.at(e) for e in elevations]
+def make_targets(teacher: Teacher, keys: Views, lattice: Lattice) -> Targets:
+    poses = np.concatenate([keys.poses, _wanted_poses(keys, lattice)])
+    fields, made = np.empty((len(poses), *keys.rgba.shape[1:]), np.float16), len(poses) - len(keys)
+
+    def draw(indices: np.ndarray) -> None:
+        for index, field in zip(indices, teacher.fields_at(poses[indices])):
+            fields[index] = field
             bar.update()
 
-    with progress(None, "in-between views", total=len(columns)) as bar:
+    with progress(None, "in-between views", total=made) as bar:
         for index, field in enumerate(threaded(to_field, keys.rgba)):
             fields[index] = field
-        list(threaded(work_along, np.array_split(np.arange(len(columns)), usable_cores())))
-    made = [(azimuth, elevation) for azimuth, elevations in columns for elevation in elevations]
+        list(threaded(draw, np.array_split(np.arange(len(keys), len(poses)), usable_cores())))
     shares = np.ones(len(fields))
-    shares[: len(keys)] = max(1, REAL_SHARE / (1 - REAL_SHARE) * len(made) / len(keys))
-    return TeacherViews(np.concatenate([keys.poses, made]), fields, shares / shares.sum())
+    shares[: len(keys)] = max(1, REAL_SHARE / (1 - REAL_SHARE) * made / len(keys))
+    return Targets(poses, fields, shares / shares.sum())

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from gddne.prototxt.fillers import Weights, initial_weights
 from gddne.prototxt.snapshot import SolverState, read_state, read_weights, snapshots
+from gddne.repro.teach.fitted_start import LAST_WIDTH, fast_layers_of, fit_start
+from gddne.repro.teach.flow import FlowTeacher
 from gddne.repro.teach.lattice import plan_lattice
-from gddne.repro.teach.start import LAST_WIDTH, anatomy_of, fit_start
-from gddne.repro.teach.teacher import teach
+from gddne.repro.teach.teacher import make_targets
 from gddne.repro.teach.training_set import TrainingSet
 from gddne.repro.train.plan import Plan
 from gddne.runtime.console import say
@@ -33,30 +34,27 @@ def stored_start(plan: Plan, out: Path) -> tuple[Weights | None, SolverState | N
 
 def prepare(plan: Plan, weights: Weights | None) -> tuple[TrainingSet, Weights]:
     extension, transforms = plan.solver.gddne, plan.record.card.learned_transforms
+    start = weights or initial_weights(plan.net, plan.seed)
     if not (extension.in_betweens or extension.fitted_start):
-        return TrainingSet.of(plan.keys, transforms), weights or initial_weights(
-            plan.net, plan.seed
-        )
+        return TrainingSet.of(plan.keys, transforms), start
 
-    anatomy = anatomy_of(plan.net)
-    if extension.fitted_start and (anatomy is None or transforms):
+    layers = fast_layers_of(plan.net)
+    if extension.fitted_start and (layers is None or transforms):
         raise GddneError(
             plan.settings.solver or "the solver",
             "fitted_start needs a net that is built like fast.prototxt, with at least "
             f"{LAST_WIDTH} channels in its last stage, and learn_transforms: false",
             "Remove fitted_start, or change the net.",
         )
-    lattice = plan_lattice(plan.keys.poses, *(anatomy.widths if anatomy else DEFAULT_WIDTHS))
+    lattice = plan_lattice(plan.keys.poses, *(layers.widths if layers else DEFAULT_WIDTHS))
     if lattice is None:
         cause = "its views lie at more elevations than the net can tell apart"
         raise GddneError(plan.record.views, cause, "Give the views of one ring one elevation.")
-    teacher_views = teach(plan.keys, lattice)
-    made = len(teacher_views.poses) - len(plan.keys)
+    targets = make_targets(FlowTeacher(plan.keys), plan.keys, lattice)
+    made = len(targets.poses) - len(plan.keys)
     say(f"Made {made} views between the {len(plan.keys)} real ones.")
-    if weights is None:
-        weights = initial_weights(plan.net, plan.seed)
-        if anatomy and extension.fitted_start:
-            fit_start(weights, anatomy, lattice, teacher_views)
+    if weights is None and layers and extension.fitted_start:
+        fit_start(start, layers, lattice, targets)
     if extension.in_betweens:
-        return teacher_views.training_set(transforms), weights
-    return TrainingSet.of(plan.keys, transforms), weights
+        return targets.training_set(transforms), start
+    return TrainingSet.of(plan.keys, transforms), start

@@ -19,19 +19,19 @@ from gddne.prototxt.fillers import Weights
 from gddne.prototxt.layers import Layer
 from gddne.prototxt.net import Net
 from gddne.repro.teach.lattice import Lattice, lattice_layers, node_shares
-from gddne.repro.teach.teacher import TeacherViews
+from gddne.repro.teach.teacher import Targets
 from gddne.runtime.model.poses import view_codes
 
 DISTANCE_WEIGHT = 0.25  # an error of one pixel in the outline counts like this much in a colour
 FITTED_PIXELS = 400 * 128 * 128  # how much is read to find the principal components
-HEADROOM = 0.02  # of a unit's range, kept between its lowest value and the ReLU's cut
+RELU_MARGIN = 0.02  # of a unit's range, kept between its lowest value and the ReLU's cut
 LAST_WIDTH = 40  # channels that the product of colour and matte needs
 THIRDS = torch.tensor([1, 2, 3]) / 3
 SHAPES = {"Deconvolution": ((4, 4), (2, 2), (1, 1)), "Convolution": ((3, 3), (1, 1), (1, 1))}
 
 
 @dataclass(frozen=True)
-class Anatomy:
+class FastLayers:
     """The layers of a net that is built like the fast one, whatever their widths."""
 
     placing: list[Layer]  # FC1 to FC4, on the view's path
@@ -48,7 +48,7 @@ class Anatomy:
         return min(first, second), min(third, fourth)
 
 
-def anatomy_of(net: Net) -> Anatomy | None:
+def fast_layers_of(net: Net) -> FastLayers | None:
     path, reached, offset = [], {"view"}, 0
     for layer in net.deployed().layers:
         if reached & set(layer.bottoms):
@@ -71,7 +71,7 @@ def anatomy_of(net: Net) -> Anatomy | None:
         return None
     matte, rgb = sorted(learned[-2:], key=lambda layer: layer.top)
     stages = list(zip(learned[5:-2:2], learned[6:-2:2]))
-    return Anatomy(learned[:4], offset, learned[4], stages, rgb, matte)
+    return FastLayers(learned[:4], offset, learned[4], stages, rgb, matte)
 
 
 def _packed(maps: Tensor) -> Tensor:
@@ -106,14 +106,12 @@ def _bases(sample: np.ndarray, widths: list[int]) -> list[Tensor]:
     return bases
 
 
-def _node_codes(teacher_views: TeacherViews, lattice: Lattice, bases: list[Tensor]) -> Tensor:
+def _node_codes(targets: Targets, lattice: Lattice, bases: list[Tensor]) -> Tensor:
     """The nodes' codes whose blends come closest to the codes of all the teacher's views."""
-    shares = torch.from_numpy(node_shares(lattice, view_codes(teacher_views.poses)))
-    weighted = shares.T * torch.from_numpy(teacher_views.shares * len(shares))
+    shares = torch.from_numpy(node_shares(lattice, view_codes(targets.poses)))
+    weighted = shares.T * torch.from_numpy(targets.shares * len(shares))
     starts = range(0, len(shares), 64)
-    codes = torch.cat(
-        [_encoded(teacher_views.fields[start : start + 64], bases) for start in starts]
-    )
+    codes = torch.cat([_encoded(targets.fields[start : start + 64], bases) for start in starts])
     normal = weighted @ shares + 1e-6 * torch.eye(len(weighted))
     solved = normal.inverse().float() @ (weighted.float().to_sparse() @ codes.flatten(1))
     return solved.view(-1, *codes.shape[1:])
@@ -122,7 +120,7 @@ def _node_codes(teacher_views: TeacherViews, lattice: Lattice, bases: list[Tenso
 def _floor(maps: Tensor) -> Tensor:
     """For each channel, the value to store as zero so that a ReLU leaves the channel alone."""
     low, high = maps.flatten(0, 2).aminmax(dim=0)
-    return low - HEADROOM * (high - low)
+    return low - RELU_MARGIN * (high - low)
 
 
 def _knees(sample: np.ndarray) -> Tensor:
@@ -168,32 +166,30 @@ def _write(weights: Weights, layer: Layer, matrix: Tensor, bias: Tensor, offset:
         centre[:outputs, offset : offset + inputs] = matrix
 
 
-def fit_start(
-    weights: Weights, anatomy: Anatomy, lattice: Lattice, teacher_views: TeacherViews
-) -> None:
+def fit_start(weights: Weights, layers: FastLayers, lattice: Lattice, targets: Targets) -> None:
     """Overwrite the fillers' `weights` with the fitted ones."""
-    for depth, (layer, parts) in enumerate(zip(anatomy.placing, lattice_layers(lattice))):
+    for depth, (layer, parts) in enumerate(zip(layers.placing, lattice_layers(lattice))):
         matrix, bias = map(torch.from_numpy, parts)
-        _write(weights, layer, matrix, bias, anatomy.view_offset if depth == 2 else 0)
+        _write(weights, layer, matrix, bias, layers.view_offset if depth == 2 else 0)
 
     # A deconvolution has one bias for a channel, not one for each of its 2 x 2 pixels, so the
     # floors that its input is stored above cannot be taken off by a bias. Each level therefore
     # gives up a channel to a constant 1, whose weights can.
-    channels = anatomy.stages[0][0].params[0].shape[0]
-    widths = [channels, *(min(d.shape[0], c.shape[0]) for d, c in anatomy.stages)]
-    step = max(1, teacher_views.fields[..., 0].size // FITTED_PIXELS) | 1
-    bases = _bases(teacher_views.fields[::step], [width - 1 for width in widths[::-1]])
-    maps = _node_codes(teacher_views, lattice, bases)
+    channels = layers.stages[0][0].params[0].shape[0]
+    widths = [channels, *(min(d.shape[0], c.shape[0]) for d, c in layers.stages)]
+    step = max(1, targets.fields[..., 0].size // FITTED_PIXELS) | 1
+    bases = _bases(targets.fields[::step], [width - 1 for width in widths[::-1]])
+    maps = _node_codes(targets, lattice, bases)
     floor = _floor(maps)
     stored = F.pad(F.pad(maps - floor, (0, 1), value=1), (0, channels - len(floor) - 1))
     table = stored.permute(0, 3, 1, 2).flatten(1)
     middle = (table.amin(0) + table.amax(0)) / 2  # keeps the weights small, for int8's sake
-    _write(weights, anatomy.fc5, (table - middle).T, middle)
+    _write(weights, layers.fc5, (table - middle).T, middle)
 
-    split, split_bias, mix, mix_bias, join = _product(_knees(teacher_views.fields[::step]))
-    for (deconvolution, convolution), basis in zip(anatomy.stages, bases[:0:-1]):
+    split, split_bias, mix, mix_bias, join = _product(_knees(targets.fields[::step]))
+    for (deconvolution, convolution), basis in zip(layers.stages, bases[:0:-1]):
         unpack = torch.cat([basis, (basis @ floor)[:, None]], 1).view(4, -1, len(floor) + 1)
-        if convolution is anatomy.stages[-1][1]:
+        if convolution is layers.stages[-1][1]:
             matrix = torch.block_diag(*[split] * 4) @ unpack
             _write(weights, deconvolution, matrix, split_bias.repeat(4))
             _write(weights, convolution, torch.block_diag(*[mix] * 4), mix_bias.repeat(4))
@@ -203,5 +199,5 @@ def fit_start(
             bias = F.pad(-floor, (0, 1), value=1)
             _write(weights, deconvolution, F.pad(unpack, (0, 0, 0, 1)), bias)
             _write(weights, convolution, torch.eye(len(bias)), torch.zeros(len(bias)))
-    for head, rows in ((anatomy.rgb, join[:3]), (anatomy.matte, join[3:])):
+    for head, rows in ((layers.rgb, join[:3]), (layers.matte, join[3:])):
         _write(weights, head, torch.block_diag(*[rows] * 4), torch.zeros(len(rows)))

@@ -1,16 +1,19 @@
-"""Views in between the views along one arc: a ring, or one azimuth up through the rings.
+"""The teacher that warps filmed views by optical flow: along each ring, then between the rings.
 
-Each pixel follows optical flow to its two neighbours. A turn is rigid, so its path is an arc, not
-a line: the two views beyond the neighbours give the bend. The direction of the turn never enters.
+Each pixel follows the flow to its two neighbouring views. A turn is rigid, so the pixel's path is
+an arc, whose curvature comes from the two views beyond. The direction of the turn never enters.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from itertools import groupby
 
 import cv2
 import numpy as np
 
-from gddne.repro.teach.field import on_black
+from gddne.repro.capture.views import Views
+from gddne.repro.teach.field import on_black, to_field
+from gddne.runtime.model.poses import MAX_RING_GAP, rings_of, widest_step
 
 SAME = 0.02  # degrees within which a view is taken as it is
 CLOSE = 1.5  # degrees across which blending two fields is as good as warping them
@@ -22,7 +25,7 @@ def _grid(side: int) -> np.ndarray:
     return np.dstack(np.meshgrid(np.arange(side), np.arange(side))).astype(np.float32)
 
 
-def _pull(image: np.ndarray, offsets: np.ndarray, quality: int = cv2.INTER_LINEAR) -> np.ndarray:
+def _warped(image: np.ndarray, offsets: np.ndarray, quality: int = cv2.INTER_LINEAR) -> np.ndarray:
     at = _grid(len(image)) + offsets
     return cv2.remap(image, at, None, quality, borderMode=cv2.BORDER_REPLICATE)
 
@@ -31,7 +34,7 @@ def _inverse(motion: np.ndarray) -> np.ndarray:
     """For each pixel, the offset to where it came from under this forward motion."""
     offsets = -motion
     for _ in range(4):
-        offsets = -_pull(motion, offsets)
+        offsets = -_warped(motion, offsets)
     return offsets
 
 
@@ -52,7 +55,23 @@ def _flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return search.calc(_matchable(first), _matchable(second), None)
 
 
-class Track:
+class FlowTeacher:
+    def __init__(self, keys: Views) -> None:
+        self.keys, self.rings = keys, rings_of(keys.poses)
+
+    def fields_at(self, poses: np.ndarray) -> Iterator[np.ndarray]:
+        rings, heights = list(map(self._arc, self.rings.values())), np.array(list(self.rings))
+        for azimuth, column in groupby(poses, key=lambda pose: pose[0]):
+            stack = [ring.at(azimuth) for ring in rings]
+            upwards = Arc(heights, stack.__getitem__, MAX_RING_GAP, loops=False)
+            yield from (upwards.at(elevation) for _, elevation in column)
+
+    def _arc(self, ring: np.ndarray) -> "Arc":
+        turn, rgba = self.keys.azimuth[ring], self.keys.rgba
+        return Arc(turn, lambda at: to_field(rgba[ring[at]]), widest_step(turn), loops=True)
+
+
+class Arc:
     """Fields at rising angles. Gaps wider than `widest` were not filmed, and are not bridged."""
 
     def __init__(
@@ -62,7 +81,7 @@ class Track:
         self.first = 2 if loops else 0  # a loop gets two more views at each end
         laps, self.views = np.divmod(np.arange(-self.first, len(angles) + self.first), len(angles))
         self.angles = angles[self.views] + 360 * laps
-        # Callers walk along the track, so a few neighbours are all that is worth keeping.
+        # Callers walk along the arc, so a few neighbours are all that is worth keeping.
         fields = lru_cache(8)(field)
         self.field = lambda index: fields(int(self.views[index]))
         self.flow = lru_cache(12)(lambda start, end: _flow(self.field(start), self.field(end)))
@@ -89,37 +108,31 @@ class Track:
         inside = min(start, end) >= 0 and max(start, end) < len(self.angles)
         return inside and SAME < abs(self.angles[end] - self.angles[start]) <= self.widest
 
-    def _bend(self, index: int) -> np.ndarray | None:
+    def _curvature(self, index: int) -> np.ndarray | None:
         """Half of each pixel's acceleration at a view, in pixels a square degree."""
         if not (self._bridged(index, index - 1) and self._bridged(index, index + 1)):
             return None
         back, on = (float(step) for step in np.diff(self.angles[index - 1 : index + 2]))
         if max(back, on) > 3 * min(back, on):  # the short step's noise would swamp it
             return None
-        apply_gamma = (self.flow(index, index - 1) / back + self.flow(index, index + 1) / on) / (
-            back + on
-        )
+        speed_change = self.flow(index, index - 1) / back + self.flow(index, index + 1) / on
         near = np.clip(self.field(index)[..., 3] + 1, 1e-3, 1)
         sigma = len(near) / 64
-        smoothed = cv2.GaussianBlur(apply_gamma * near[..., None], (0, 0), sigma)
+        smoothed = cv2.GaussianBlur(speed_change / (back + on) * near[..., None], (0, 0), sigma)
         return smoothed / cv2.GaussianBlur(near, (0, 0), sigma)[..., None]
 
     def _guess(self, start: int, end: int, share: float) -> tuple[np.ndarray, np.ndarray]:
         """The view `share` of the way to `end`, by the flow from `start`, and its trust."""
-        flow, apply_gamma = self.flow(start, end), self._bend(start)
-        if apply_gamma is None and (apply_gamma := self._bend(end)) is not None:
-            apply_gamma = _pull(apply_gamma, flow)
+        flow, curvature = self.flow(start, end), self._curvature(start)
+        if curvature is None and (curvature := self._curvature(end)) is not None:
+            curvature = _warped(curvature, flow)
         motion = share * flow
-        if apply_gamma is not None:
-            motion += (
-                share
-                * (share - 1)
-                * float(self.angles[end] - self.angles[start]) ** 2
-                * apply_gamma
-            )
+        if curvature is not None:
+            gap = float(self.angles[end] - self.angles[start])
+            motion += share * (share - 1) * gap**2 * curvature
         back = _inverse(motion)
-        near = _pull(self.field(start), back, cv2.INTER_CUBIC)
-        far = _pull(self.field(end), back + _pull(flow, back), cv2.INTER_CUBIC)
+        near = _warped(self.field(start), back, cv2.INTER_CUBIC)
+        far = _warped(self.field(end), back + _warped(flow, back), cv2.INTER_CUBIC)
         apart = np.square(on_black(near) - on_black(far)) @ np.array([1, 1, 1, 0.3], np.float32)
         trust = 1 / (cv2.GaussianBlur(apart, (0, 0), len(near) / 32) + 1e-3)
         return cv2.addWeighted(near, 1 - share, far, share, 0), trust
