@@ -21,7 +21,9 @@ from gddne.runtime.transform import transforms_in_turn
 CALIBRATION_VIEWS, CHECK_VIEWS = 64, 16
 
 
-def export_onnx(run: Path, out: Path, card: Card | None = None) -> dict[str, Agreement]:
+def export_onnx(
+    run: Path, out: Path, card: Card | None = None, variants: tuple[str, ...] = ("int8", "fp16")
+) -> dict[str, Agreement]:
     """Write `out` and its variants, and return how close each written variant is to float.
 
     `run` is a run folder or one snapshot in it. `card` serves a folder that Caffe made.
@@ -35,7 +37,7 @@ def export_onnx(run: Path, out: Path, card: Card | None = None) -> dict[str, Agr
         # The float model appears last, so that whoever finds it also finds its variants.
         with atomic(out) as partial:
             partial.write_bytes(float_model(trained).SerializeToString())
-            kept = _write_variants(trained, Generator(partial), out)
+            kept = _write_variants(trained, Generator(partial), out, variants)
         say(f"Wrote {out}")
     return kept
 
@@ -45,13 +47,15 @@ def weights_digest(trained: Trained) -> str:
     return digest(*(np.ascontiguousarray(blob).data for blob in blobs))
 
 
-def _write_variants(trained: Trained, reference: Generator, out: Path) -> dict[str, Agreement]:
+def _write_variants(
+    trained: Trained, reference: Generator, out: Path, variants: tuple[str, ...]
+) -> dict[str, Agreement]:
     indices = np.arange(CALIBRATION_VIEWS + CHECK_VIEWS)
     poses, t = spread(trained.card.covered, indices, seed=0), transforms_in_turn(indices, seed=0)
     feed = {"view": view_codes(poses[CHECK_VIEWS:]), "transform": t[CHECK_VIEWS:]}
     unseen = poses[:CHECK_VIEWS], t[:CHECK_VIEWS]
     trusted, kept = reference.outputs(*unseen), {}
-    for precision in ("int8", "fp16"):
+    for precision in variants:
         path = variant_path(out, precision)
         variant = replace(trained, card=replace(trained.card, precision=precision))
         try:

@@ -12,6 +12,7 @@ from gddne.repro.demo.stage import demo as run_demo
 from gddne.repro.evaluate.stage import evaluate as evaluate_model
 from gddne.repro.experiments.settings import ExperimentSettings
 from gddne.repro.experiments.stage import run_experiment
+from gddne.repro.project.clean import clean_project, find_superseded
 from gddne.repro.train.caffe_folder import export_caffe
 from gddne.repro.train.settings import TrainSettings
 from gddne.repro.train.stage import train as train_model
@@ -23,9 +24,11 @@ __all__ = [
     "TrainSettings",
     "build_project",
     "capture_object",
+    "clean_project",
     "evaluate_model",
     "export_caffe",
     "export_onnx",
+    "find_superseded",
     "run_demo",
     "run_experiment",
     "train_model",

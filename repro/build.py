@@ -11,15 +11,17 @@ from itertools import count
 from pathlib import Path
 
 from gddne.repro.capture.settings import CaptureSettings
-from gddne.repro.project.captures import CAPTURES, WORK_NAME, Shoot, capture_all, find_shoots
-from gddne.repro.project.models import MODELS, ModelFiles, model_of, retire_models
-from gddne.repro.train.settings import TrainSettings
-from gddne.runtime.classes import (
-    CLASS_LIST,
-    extended,
-    read_classes,
-    write_classes,
+from gddne.repro.project.captures import (
+    CAPTURES,
+    WORK_NAME,
+    StoredCapture,
+    capture_all,
+    find_captures,
 )
+from gddne.repro.project.clean import record_build
+from gddne.repro.project.models import MODELS, ModelFiles, model_of, models_in, retire_models
+from gddne.repro.train.settings import TrainSettings
+from gddne.runtime.classes import CLASS_LIST, extended, read_classes, write_classes
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import check_apart, entries, locked
@@ -45,61 +47,62 @@ class Recipe:
     output: Output = field(default_factory=lambda: Output(("coco", "yolo")))
 
 
-def _class_order(out: Path, given: Path | None, shoots: list[Shoot]) -> list[str]:
+def _class_order(out: Path, given: Path | None, captures: list[StoredCapture]) -> list[str]:
     kept = read_classes(out / CLASS_LIST) if (out / CLASS_LIST).exists() else []
     fixed = read_classes(given) if given else []
     if given and kept[: len(fixed)] != fixed[: len(kept)]:
         cause = f"its order is not that of {out / CLASS_LIST}, so ids would shift"
         raise GddneError(given, cause, "Keep that order, or delete that file to renumber.")
-    return extended(max(kept, fixed, key=len), (shoot.name for shoot in shoots))
+    return extended(max(kept, fixed, key=len), (capture.name for capture in captures))
 
 
-def _check_ours(out: Path, captures: Path, classes: list[str]) -> None:
+def _check_ours(out: Path, footage: Path, classes: list[str]) -> None:
     """Refuse a project whose folders hold the user's own files."""
     remedy, works, models = "Choose another --out.", out / CAPTURES, out / MODELS
-    if captures.resolve().is_relative_to(works.resolve()):
+    if footage.resolve().is_relative_to(works.resolve()):
         raise GddneError(out, f"its results would go into {works}, among the footage", remedy)
     found = entries(works) if works.is_dir() else []
     if found and not any(WORK_NAME.fullmatch(path.name) for path in found):
         raise GddneError(works, "it has files that gddne did not write", remedy)
-    if (models / CLASS_LIST).exists() and not any(models.glob(".*.origin")):
+    if (models / CLASS_LIST).exists() and not models_in(out):
         kept = read_classes(models / CLASS_LIST)
         if kept != classes[: len(kept)]:
             raise GddneError(models / CLASS_LIST, "it lists other models' classes", remedy)
 
 
-def _sources(shoot: Shoot, out: Path, recipe: Recipe) -> list[Path]:
-    if recipe.source == "model" and shoot.views.exists():
-        return [model_of(shoot, out, recipe.train), *shoot.unposed()]
-    return [shoot.cutouts.parent]
+def _sources(capture: StoredCapture, out: Path, recipe: Recipe) -> list[Path]:
+    if recipe.source == "model" and capture.views.exists():
+        return [model_of(capture, out, recipe.train), *capture.unposed()]
+    return [capture.cutouts.parent]
 
 
 def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     """Return the dataset: `out`/dataset, or dataset-2 and so on once something has changed."""
-    captures, out = Path(captures), Path(out)
-    check_apart(out, captures, *entries(captures))
-    shoots = find_shoots(captures, out, recipe.capture)
-    classes = _class_order(out, recipe.scenes.classes, shoots)
-    _check_ours(out, captures, classes)
-    for shoot in shoots if recipe.source == "model" else ():
-        ModelFiles(out, shoot.stem).check_ours()
+    footage, out = Path(captures), Path(out)
+    check_apart(out, footage, *entries(footage))
+    stored = find_captures(footage, out, recipe.capture)
+    classes = _class_order(out, recipe.scenes.classes, stored)
+    _check_ours(out, footage, classes)
+    for capture in stored if recipe.source == "model" else ():
+        ModelFiles(out, capture.stem).check_ours()
     # Bad backgrounds, labels or class names show now, not after the training.
     photos = Photos(classes, recipe.scenes, recipe.style)
     check_apart(out, *photos.folders)
     for setting in ("class_weights", "real_sizes"):
         per_class(recipe.style, setting, classes)
     with locked(out / ".lock"):
-        capture_all(captures, shoots, recipe.train.device)
+        capture_all(footage, stored, recipe.train.device)
         write_classes(out, classes)
-        sources = [source for shoot in shoots for source in _sources(shoot, out, recipe)]
-        retire_models(out, shoots)
-        if any((out / MODELS).glob(".*.origin")):
+        retire_models(out, stored)
+        sources = [source for capture in stored for source in _sources(capture, out, recipe)]
+        if models_in(out):
             write_classes(out / MODELS, classes)
         inputs = Inputs(sources, recipe.scenes, recipe.style, photos)
         identity = identity_of(inputs, recipe.output)
         places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))
         dataset = next(place for place in places if is_free_for(place, identity))
         write_dataset(inputs, dataset, recipe.job, recipe.output)
+        record_build(out, stored, dataset)
     if (dataset / "data.yaml").exists() and (dataset / "images/val").exists():
         task = "segment" if "yolo-seg" in recipe.output.format else "detect"
         start = "yolo11n-seg.pt" if task == "segment" else "yolo11n.pt"

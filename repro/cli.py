@@ -72,6 +72,27 @@ def build(captures: Path, out: Path, source: str, **flags: Any) -> None:
     stage.build(captures, out, recipe)
 
 
+@main.command()
+@click.argument("project", type=PATH)
+@click.option("--datasets", is_flag=True, help="Remove all datasets but the last build's, too.")
+@click.option("--yes", is_flag=True, help="Remove without asking.")
+def clean(project: Path, datasets: bool, yes: bool) -> None:
+    """Free the space of the captures, runs and snapshots that later builds replaced.
+
+    It lists them first, and then asks. A capture's folder that holds a file of yours is left whole.
+    """
+    from gddne.repro.project.clean import clean_project, find_superseded
+
+    found = find_superseded(project, datasets)
+    for each in found:
+        click.echo(f"{each.size_bytes / 1e6:7.1f} MB  {each.path}: {each.reason}")
+    if not found:
+        click.echo("Nothing is superseded.")
+    elif yes or click.confirm("Remove these?", abort=True):
+        clean_project(project, found)
+        click.echo("They are removed.")
+
+
 main.add_command(capture_command)
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from gddne.repro.capture import stage
 from gddne.repro.capture.footage.folders import capture_folders
 from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger
 from gddne.repro.capture.outputs.cutouts import ORIGIN
 from gddne.repro.capture.settings import CaptureSettings
-from gddne.repro.capture.stage import capture
 from gddne.repro.version1 import sampled_fingerprint
 from gddne.runtime.classes import class_name
 from gddne.runtime.cutout_names import pose_of
@@ -26,11 +26,11 @@ WORK_NAME = re.compile(r".+-[0-9a-f]{8,}", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Shoot:
+class StoredCapture:
     """One capture of one class, and where its results go."""
 
     name: str
-    stem: str  # the class, and the side if the class has several; no other shoot has it
+    stem: str  # the class, and the side if the class has several; no other capture has it
     folder: Path
     work: Path
     settings: CaptureSettings
@@ -62,15 +62,15 @@ class Shoot:
         return [folder.parent] if folder.exists() else []
 
 
-def find_shoots(captures: Path, out: Path, settings: CaptureSettings) -> list[Shoot]:
-    for loose in (path for path in entries(captures) if path.suffix.lower() in VIDEO_SUFFIXES):
+def find_captures(footage: Path, out: Path, settings: CaptureSettings) -> list[StoredCapture]:
+    for loose in (path for path in entries(footage) if path.suffix.lower() in VIDEO_SUFFIXES):
         raise GddneError(
             loose, "it is in no class's folder", "Move it into one, named as the class."
         )
     done = {path.parent: read_text(path) for path in sorted((out / CAPTURES).glob(f"*/{DONE}"))}
-    shoots: list[Shoot] = []
-    for name, folder, side, own in _captures_in(captures, settings):
-        taken, first = {name_key(shoot.stem) for shoot in shoots}, name + side
+    captures: list[StoredCapture] = []
+    for name, folder, side, own in _captures_in(footage, settings):
+        taken, first = {name_key(capture.stem) for capture in captures}, name + side
         stems = (first if number == 1 else f"{first}+{number}" for number in count(1))
         stem = next(each for each in stems if name_key(each) not in taken)
         files, chosen = find_files(folder), json.dumps(own.identity())
@@ -82,22 +82,22 @@ def find_shoots(captures: Path, out: Path, settings: CaptureSettings) -> list[Sh
             ending = digest(sampled_fingerprint(folder, files), chosen)[:8]
             works = [w for w, kept in earlier.items() if not kept and w.name.endswith(ending)]
         work = works[0] if works else out / CAPTURES / f"{stem}-{key[:8]}"
-        shoots.append(Shoot(name, stem, folder, work, own, key))
-    if not shoots:
-        raise GddneError(captures, "it has no sub-folders", "Give each class a folder in it.")
-    if len(shoots) > 1 and (settings.point or settings.box):
-        cause = f"a hint is for one capture, and {captures} holds {len(shoots)}"
+        captures.append(StoredCapture(name, stem, folder, work, own, key))
+    if not captures:
+        raise GddneError(footage, "it has no sub-folders", "Give each class a folder in it.")
+    if len(captures) > 1 and (settings.point or settings.box):
+        cause = f"a hint is for one capture, and {footage} holds {len(captures)}"
         remedy = "Put it in that capture's capture.yaml."
         raise GddneError("--box" if settings.box else "--point", cause, remedy)
-    return shoots
+    return captures
 
 
 def _captures_in(
-    captures: Path, settings: CaptureSettings
+    footage: Path, settings: CaptureSettings
 ) -> Iterator[tuple[str, Path, str, CaptureSettings]]:
     """Each one's class, its folder, its side as `+side` or nothing, and the settings above it."""
-    settings = settings.for_all_in(captures)
-    for top in filter(Path.is_dir, entries(captures)):
+    settings = settings.for_all_in(footage)
+    for top in filter(Path.is_dir, entries(footage)):
         name, folders = class_name(top.name, top), capture_folders(top)
         for folder in folders:
             if folder == top:
@@ -106,17 +106,17 @@ def _captures_in(
                 yield name, folder, f"+{folder.name}", settings.for_all_in(top, top in folders)
 
 
-def capture_all(captures: Path, shoots: list[Shoot], device: str) -> None:
+def capture_all(footage: Path, captures: list[StoredCapture], device: str) -> None:
     failures = []
-    for shoot in shoots:
+    for capture in captures:
         try:
-            if not shoot.is_done:
-                outputs = shoot.views, shoot.settings, shoot.cutouts
-                capture(shoot.folder, *outputs, name=shoot.name, device=device)
-            write_file(shoot.work / DONE, shoot.key)
+            if not capture.is_done:
+                outputs = capture.views, capture.settings, capture.cutouts
+                stage.capture(capture.folder, *outputs, name=capture.name, device=device)
+            write_file(capture.work / DONE, capture.key)
         except GddneError as error:
             failures.append(f"\n  {error}")
     if failures:
-        cause = f"{len(failures)} of its {len(shoots)} captures failed"
+        cause = f"{len(failures)} of its {len(captures)} captures failed"
         remedy = "Mend these and run it again. Flags for one capture go in its capture.yaml."
-        raise GddneError(captures, cause, remedy + "".join(failures))
+        raise GddneError(footage, cause, remedy + "".join(failures))

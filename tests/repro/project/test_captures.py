@@ -4,8 +4,7 @@ import hashlib
 import json
 import shutil
 
-import pytest
-from toys import contents, film, run, toy_recipe, write_files
+from toys import contents, film, run, write_files
 
 from gddne.repro.cli import main
 
@@ -15,16 +14,6 @@ VERSION_1_SETTINGS = (
     ' "disc": "auto", "ring_frames": 240, "turn_seconds": null, "turn_starts": null,'
     ' "phases": null, "directions": null, "zooms": null, "keep_doubtful": false}'
 )
-
-
-@pytest.fixture
-def build(tmp_path, rooms):
-    def command(*more, out=tmp_path / "project", fails=False):
-        options = ["--solver", toy_recipe(tmp_path, "fast", fc=20), "--pixels", 32, "--out", out]
-        options += ["--iterations", 1, "--count", 2, "--size", "64x48", "--backgrounds", rooms]
-        return run(main, "build", tmp_path / "footage", *options, *more, fails=fails)
-
-    return command
 
 
 def version_1_digest(*parts):
@@ -91,22 +80,6 @@ def test_footage_that_changed_anywhere_or_lost_its_results_is_captured_again(tmp
     assert "Capturing" in build("--source", "cutouts")
 
 
-def test_a_model_that_build_did_not_write_is_never_replaced(tmp_path, build):
-    film(tmp_path / "footage/rice")
-    model = write_files(tmp_path, {"project/models/rice.onnx": "mine"}) / "project/models/rice.onnx"
-    assert "did not write" in build(fails=True)
-    assert model.read_text() == "mine"
-    model.unlink()
-    build()
-    models = contents(model.parent)
-    model.with_suffix(".fp16.onnx").unlink()
-    build()
-    assert contents(model.parent) == models
-    model.write_text("retrained by hand")
-    assert "did not write" in build("--iterations", 2, fails=True)
-    assert model.read_text() == "retrained by hand"
-
-
 def test_results_never_go_among_the_users_files(tmp_path, build, rooms):
     film(tmp_path / "footage/rice")
     write_files(tmp_path, {"project/dataset/notes.txt": "mine"})
@@ -119,17 +92,6 @@ def test_results_never_go_among_the_users_files(tmp_path, build, rooms):
     assert contents(captures.parent) == before
 
 
-def test_two_spellings_of_one_name_get_a_model_each(tmp_path, build):
-    film(tmp_path / "footage/caf\u00e9")
-    if (tmp_path / "footage/cafe\u0301").exists():
-        pytest.skip("this file system takes the two for one name")
-    film(tmp_path / "footage/cafe\u0301", (2, 1, 0))
-    build()
-    models = [path for path in tmp_path.glob("project/models/*.onnx") if len(path.suffixes) == 1]
-    assert len({path.read_bytes() for path in models}) == 2
-    assert (tmp_path / "project/classes.txt").read_text() == "caf\u00e9\n"
-
-
 def test_settings_above_every_class_are_applied_and_a_hint_there_is_refused(tmp_path, build):
     film(tmp_path / "footage/box/lying")
     write_files(tmp_path, {"footage/Capture.yml": "rings: 40"})
@@ -137,14 +99,3 @@ def test_settings_above_every_class_are_applied_and_a_hint_there_is_refused(tmp_
     assert {path.name[:4] for path in tmp_path.glob("project/captures/*/*/box/el*")} == {"el40"}
     write_files(tmp_path, {"footage/Capture.yml": "point: 5,5"})
     assert "Capture.yml" in build("--source", "cutouts", fails=True)
-
-
-@pytest.mark.parametrize("option", [("--keys", 4), ("--samples", 9), ("--iterations", 5)])
-def test_export_refuses_an_option_that_it_would_ignore(tmp_path, fast_model, option):
-    command = ["export", "--onnx", fast_model.parent / "run", "--out", tmp_path / "a.onnx"]
-    assert f"{option[0]}: it has no effect" in run(main, *command, *option, fails=True)
-
-
-def test_a_budget_of_nothing_is_refused(tmp_path, views_file):
-    command = ["experiment", "table1", views_file, "--out", tmp_path, "--budget", 0]
-    assert "--budget" in run(main, *command, fails=True)

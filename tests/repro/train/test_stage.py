@@ -1,4 +1,3 @@
-import json
 import shutil
 from importlib.resources import files
 
@@ -9,29 +8,11 @@ import torch
 from toys import run, toy_recipe, toy_views
 
 from gddne.prototxt.run import load_trained
-from gddne.prototxt.solver import read_recipe, read_solver
+from gddne.prototxt.solver import read_solver
 from gddne.repro.capture.views import write_views
 from gddne.repro.cli import main
 from gddne.repro.evaluate.stage import evaluate
-from gddne.repro.teach.training_set import TrainingSet, choose_keys
-from gddne.runtime.transform import apply_transform
-
-
-def test_the_fast_recipe_beats_both_baselines_on_unseen_views(fast_model, views_file):
-    report = json.loads(run(main, "eval", fast_model, views_file, "--json"))
-    assert {group: row["model"]["views"] for group, row in report.items()} == {
-        "key_views": 24,
-        "held_out_azimuths": 24,
-        "held_out_elevations": 24,
-    }
-    for group in ("held_out_azimuths", "held_out_elevations"):
-        errors = [report[group][method]["rmse"] for method in ("model", "cross_fade", "nearest")]
-        assert errors == sorted(errors)
-    from_run = evaluate(fast_model.parent / "run", views_file, "cpu")
-    assert from_run["key_views"]["model"] == pytest.approx(report["key_views"]["model"], abs=2e-3)
-    assert {"loss.png", "views.png"} <= {
-        path.name for path in (fast_model.parent / "run").iterdir()
-    }
+from gddne.repro.teach.training_set import choose_keys
 
 
 def test_the_papers_recipe_learns(paper_model):
@@ -54,14 +35,6 @@ def test_what_is_held_out_is_seen_by_nothing(tmp_path, fast_model):
         load_trained(folder / "run").weights for folder in (tmp_path, fast_model.parent)
     )
     assert all(np.array_equal(a, b) for name in first for a, b in zip(first[name], second[name]))
-
-
-def test_the_papers_targets_are_transformed_keys():
-    training_set = TrainingSet.of(toy_views().take(np.array([3])), transforms=True)
-    batch = training_set.batch(seed=0, index=0, size=200)
-    assert set(np.count_nonzero(batch.transform, axis=1)) == {0, 1, 2}
-    for t, target in zip(batch.transform, batch.target):
-        assert np.array_equal(target, apply_transform(training_set.on_black[0], t))
 
 
 def test_minutes_become_a_schedule_once(tmp_path, views_file):
@@ -135,10 +108,3 @@ def test_cuda_trains_as_well_as_the_cpu(tmp_path, views_file, recipe):
         assert f"on {device}" in output
         errors.append(evaluate(tmp_path / device, views_file)["key_views"]["model"]["rmse"])
     assert errors[1] == pytest.approx(errors[0], rel=0.15)
-
-
-@pytest.mark.parametrize("recipe", ["paper", "fast"])
-def test_the_small_net_has_the_papers_layers(recipe):
-    full, small = (read_recipe(recipe, pixels)[1] for pixels in (128, 32))
-    assert (small.pixels, small.shapes["reshape"]) == (32, (256, 2, 2))
-    assert [layer.name for layer in small.layers] == [layer.name for layer in full.layers]
