@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gddne.repro.experiments import generator, synthesis
-from gddne.repro.experiments.bench import Bench
 from gddne.repro.experiments.figures import Rows
 from gddne.repro.experiments.settings import ExperimentSettings
+from gddne.repro.experiments.study import Study
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import locked
 
@@ -29,6 +29,6 @@ def run_experiment(
     if name not in EXPERIMENTS:
         raise GddneError(name, "there is no such experiment", f"Use {', '.join(EXPERIMENTS)}.")
     paths = [Path(path).resolve() for path in captures]
-    bench = Bench(name, paths, Path(out), settings or ExperimentSettings())
-    with locked(bench.out / f".{name}.lock"):
-        return EXPERIMENTS[name](bench)
+    study = Study(name, paths, Path(out), settings or ExperimentSettings())
+    with locked(study.out / f".{name}.lock"):
+        return EXPERIMENTS[name](study)

@@ -28,7 +28,7 @@ def _content(path: Path) -> str:
     )
 
 
-class Bench:
+class Study:
     """Work is kept in `out`/work under a digest of its inputs, so a rerun finds what is done, and
     experiments that share a folder share their nets."""
 
