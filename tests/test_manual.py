@@ -1,4 +1,4 @@
-"""The demo and the manual's Python examples run, and so do the imports of release 0.1.0's."""
+"""The demo runs, and so do the Python examples of the manual and of release 0.1.0."""
 
 import re
 import subprocess
@@ -13,13 +13,16 @@ from gddne.repro.cli import main
 from gddne.repro.demo import products, stage
 from gddne.repro.train.settings import TrainSettings
 
-DOCS = Path(__file__).parents[1] / "docs"
-EXAMPLES = [
-    example
-    for page in sorted(DOCS.glob("*.md"))
-    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-]
-# Where the manual of 0.1.0 has each public name. Its examples are today's, with these imports.
+TESTS = Path(__file__).parent
+PAGES = [*sorted(TESTS.parent.glob("docs/*.md")), TESTS / "released_examples.md"]
+EXAMPLES = {
+    f"{page.stem}-{number}": example
+    for page in PAGES
+    for number, example in enumerate(
+        re.findall(r"(?s)```python\n(.*?)```", page.read_text("utf-8"))
+    )
+}
+# Where the manual of 0.1.0 has each public name.
 RELEASED = {
     "runtime.render_scenes": "runtime.jobs.scenes.render_scenes",
     "runtime.render_views": "runtime.jobs.views.render_views",
@@ -68,17 +71,32 @@ def test_the_demo_ends_in_a_labelled_dataset(home):
     assert {row[0] for file in rows for row in file} == {"0", "1"}
 
 
-@pytest.mark.parametrize("number", range(4))
-def test_an_example_runs(home, number):
-    assert len(EXAMPLES) == 4
-    (home / "example.py").write_text(EXAMPLES[number], encoding="utf-8")
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_runs(home, tmp_path, name):
+    for folder in ("demo", "mug"):
+        (tmp_path / folder).symlink_to(home / folder)
+    (tmp_path / "example.py").write_text(EXAMPLES[name], encoding="utf-8")
     done = subprocess.run(
-        [sys.executable, "example.py"], cwd=home, capture_output=True, check=False
+        [sys.executable, "example.py"], cwd=tmp_path, capture_output=True, check=False
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_the_examples_are_found():
+    assert {"python-0", "released_examples-3"} <= EXAMPLES.keys()
 
 
 @pytest.mark.parametrize("name", RELEASED)
 def test_a_released_import_gives_the_same_object(name):
     module, _, attribute = f"gddne.{RELEASED[name]}".rpartition(".")
     assert resolve_name(f"{module}:{attribute}") is resolve_name(f"gddne.{name.replace('.', ':')}")
+
+
+@pytest.mark.parametrize("page", [*TESTS.parent.glob("*.md"), *PAGES[:-1]], ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
