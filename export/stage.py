@@ -15,7 +15,7 @@ from gddne.runtime.files import atomic, digest, locked
 from gddne.runtime.model.card import Card, variant_path
 from gddne.runtime.model.generator import Generator
 from gddne.runtime.model.outputs import LEAST_DECIBELS, LEAST_IOU, Agreement, agreement
-from gddne.runtime.model.poses import spread, view_codes
+from gddne.runtime.model.poses import sample_poses, view_codes
 from gddne.runtime.transform import transforms_in_turn
 
 CALIBRATION_VIEWS, CHECK_VIEWS = 64, 16
@@ -51,7 +51,10 @@ def _write_variants(
     trained: Trained, reference: Generator, out: Path, variants: tuple[str, ...]
 ) -> dict[str, Agreement]:
     indices = np.arange(CALIBRATION_VIEWS + CHECK_VIEWS)
-    poses, t = spread(trained.card.covered, indices, seed=0), transforms_in_turn(indices, seed=0)
+    poses, t = (
+        sample_poses(trained.card.covered, indices, seed=0),
+        transforms_in_turn(indices, seed=0),
+    )
     feed = {"view": view_codes(poses[CHECK_VIEWS:]), "transform": t[CHECK_VIEWS:]}
     unseen = poses[:CHECK_VIEWS], t[:CHECK_VIEWS]
     trusted, kept = reference.outputs(*unseen), {}

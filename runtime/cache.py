@@ -14,7 +14,7 @@ from gddne.runtime.console import progress
 from gddne.runtime.parallel import threaded
 
 MOST_FACTS = 2_000_000  # past this the oldest are dropped
-BATCH = 500  # facts in one query, and so the most that a stopped run loses
+QUERY_SIZE = 500  # facts in one query, and so the most that a stopped run loses
 
 
 def cached(keys: Sequence[str | None], work: Callable[[int], Any], label: str) -> list[Any]:
@@ -25,11 +25,11 @@ def cached(keys: Sequence[str | None], work: Callable[[int], Any], label: str) -
     facts: list[Any] = [None] * len(keys)
     names = [os.fsencode(f"{label} {key}") if key else None for key in keys]
     with suppress(sqlite3.Error, OSError), closing(_connect()) as store:
-        for start in range(0, len(keys), BATCH):
-            batch = names[start : start + BATCH]
+        for start in range(0, len(keys), QUERY_SIZE):
+            batch = names[start : start + QUERY_SIZE]
             query = f"SELECT key, value FROM facts WHERE key IN ({','.join('?' * len(batch))})"
             found = dict(store.execute(query, batch))
-            facts[start : start + BATCH] = (orjson.loads(found.get(n, "null")) for n in batch)
+            facts[start : start + QUERY_SIZE] = (orjson.loads(found.get(n, "null")) for n in batch)
     missing, fresh = [index for index, fact in enumerate(facts) if fact is None], []
     results = map(work, missing)
     if len(missing) > 1:
@@ -38,7 +38,7 @@ def cached(keys: Sequence[str | None], work: Callable[[int], Any], label: str) -
         facts[index] = fact
         if names[index] and fact is not None:
             fresh.append((names[index], orjson.dumps(fact)))
-        if fresh and (len(fresh) == BATCH or index == missing[-1]):
+        if fresh and (len(fresh) == QUERY_SIZE or index == missing[-1]):
             _keep(fresh)
             fresh = []
     return facts

@@ -18,12 +18,12 @@ def pose_of(cutout: Path) -> tuple[float, float] | None:
     return (float(match[2]), float(match[1])) if match else None
 
 
-def shadow_of(cutout: Path) -> Path:
+def shadow_path(cutout: Path) -> Path:
     """8-bit grey, in the cut-out's frame: the share of the light that its shadow takes away."""
     return cutout.with_suffix(".shadow.png")
 
 
-def shot_of(cutout: Path) -> Path:
+def shot_path(cutout: Path) -> Path:
     """The untouched photo, in the cut-out's frame."""
     return cutout.with_suffix(".shot.jpg")
 

@@ -84,7 +84,7 @@ def write_files(folder, files):
 def boxes_in(folder):
     """Each photo's classes and boxes, in whole pixels, or None if it has no label file."""
     return {
-        photo.path.name: photo.stated
+        photo.path.name: photo.annotation
         and [
             (photo.name_of(label), *map(round, label.xyxy))
             for label in photo.labels_at(image_size_wh(photo.path))

@@ -40,7 +40,7 @@ class PatchSets:
         self.cutouts = [study.cutouts(path) for path in study.captures]
         self.classes = sorted({path.name for path in self.cutouts})
         photos = find_photos(real, self.classes if len(self.classes) == 1 else None)
-        photos = [photo for photo in photos if photo.stated is not None]
+        photos = [photo for photo in photos if photo.annotation is not None]
         self.apart_photos = photos[: len(photos) // 3]
         self.apart = _features(photo_patches(self.apart_photos, self.seed))
         self.test = _features(photo_patches(photos[len(photos) // 3 :], self.seed))

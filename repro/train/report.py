@@ -13,7 +13,7 @@ from gddne.repro.evaluate.stage import KEYS, Report, Scored, score_views, summar
 from gddne.runtime.console import say
 from gddne.runtime.files import atomic, read_text, write_file
 from gddne.runtime.images import write_image
-from gddne.runtime.model.poses import spread
+from gddne.runtime.model.poses import sample_poses
 
 LOSS_CURVE, VIEWS_SHEET, VERDICT = "loss.png", "views.png", ".poor"
 SAMPLE, ACROSS = 32, 8  # views scored in each group, and shown in each row
@@ -69,6 +69,6 @@ def _sheet(predictor: Predictor, views: Views, scored: list[Scored]) -> np.ndarr
         members = np.array([each.index for each in scored if each.group == group])
         shown = views.take(members[np.linspace(0, len(members) - 1, ACROSS).astype(int)])
         rows += [list(map(on_black, shown.rgba)), draw(predictor, shown.poses)]
-    rows.append(draw(predictor, spread(predictor.card.covered, np.arange(ACROSS), seed=0)))
+    rows.append(draw(predictor, sample_poses(predictor.card.covered, np.arange(ACROSS), seed=0)))
     sheet = np.vstack([np.hstack(row) for row in rows])
     return ((sheet[..., :3] + 0.5 * (1 - sheet[..., 3:])).clip(0, 1) * 255).astype(np.uint8)

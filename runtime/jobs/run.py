@@ -11,11 +11,15 @@ from gddne.runtime.jobs.chunks import Chunk
 from gddne.runtime.jobs.settings import Job
 from gddne.runtime.parallel import cluster, default_workers, in_order, threads
 
-Pool = Callable[[int], AbstractContextManager[Executor]]
+StartWorkers = Callable[[int], AbstractContextManager[Executor]]
 
 
 def run_chunks(
-    work: Callable[[Any], set[str]], tasks: Iterable[Any], chunks: list[Chunk], job: Job, pool: Pool
+    work: Callable[[Any], set[str]],
+    tasks: Iterable[Any],
+    chunks: list[Chunk],
+    job: Job,
+    start: StartWorkers,
 ) -> None:
     """`work` does the task of one of `chunks`, and returns notices. Each is shown once."""
     total, began, said = (
@@ -28,7 +32,7 @@ def run_chunks(
         if job.cluster:
             executor, workers = stack.enter_context(cluster(job.cluster))
         else:  # starting a process would take longer than a lone worker's first scenes do
-            executor = stack.enter_context((pool if workers > 1 else threads)(workers))
+            executor = stack.enter_context((start if workers > 1 else threads)(workers))
         bar = stack.enter_context(progress(None, "images", total=total))
         for notices, chunk in zip(in_order(executor, work, tasks, 3 * workers), chunks):
             for notice in sorted(notices - said):

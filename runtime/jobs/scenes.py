@@ -63,13 +63,13 @@ def _made(task: Task, scenes: Iterable[Scene]) -> Iterator[Row | File]:
         for scene in scenes:
             if scene.split == "train" and not all(writer.marks_crowds for writer in writers):
                 scene = scene.with_crowds_painted_out()
-            stated = scene.stated(classes)
+            annotation = scene.annotation(classes)
             if pack:
-                yield pack(stated, scene.split, scene.jpeg)
+                yield pack(annotation, scene.split, scene.jpeg)
             if writers:
-                yield File(image_path(stated, scene.split), scene.jpeg)
+                yield File(image_path(annotation, scene.split), scene.jpeg)
             for writer in writers:
-                yield from writer.add(stated, scene.split)
+                yield from writer.add(annotation, scene.split)
             if scene.id <= min(SHOWN, task.composer.chunk):
                 tiles.append(tile(scene, classes))
             placed, unplaced = placed + scene.placed, unplaced + scene.unplaced

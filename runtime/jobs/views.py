@@ -17,7 +17,7 @@ from gddne.runtime.jobs.settings import Job, ViewSettings
 from gddne.runtime.labels.writer import File, Row, write_lines
 from gddne.runtime.model.choose import choose, start
 from gddne.runtime.model.generator import Generator
-from gddne.runtime.model.poses import spread
+from gddne.runtime.model.poses import sample_poses
 from gddne.runtime.parallel import threads
 from gddne.runtime.tables import csv_line
 from gddne.runtime.transform import COLUMNS, transforms_in_turn
@@ -42,7 +42,7 @@ def _session(path: Path, provider: str, weights: str) -> Generator:
 
 def _rows(task: Task, generator: Generator) -> Iterator[Row | File]:
     settings, indices = task.settings, np.array(task.chunk.indices)
-    poses = spread(generator.card.covered, indices, settings.seed)
+    poses = sample_poses(generator.card.covered, indices, settings.seed)
     t = transforms_in_turn(indices, settings.seed) if settings.transforms else None
     suffix = ".png" if settings.format == "png" else ".jpg"
     for row, view in enumerate(generator.render(poses, t)):

@@ -16,7 +16,7 @@ from gddne.runtime.labels.rle import compressed, run_lengths
 from gddne.runtime.labels.writer import Row, Tables, Writer, compact_json, write_lines
 
 FLAGS = ("truncated", "mirrored", "difficult")
-SIGNS = re.compile(r'"images"\s*:\s*\[\s*\{|"image_id"\s*:|"supercategory"\s*:')
+SIGNATURE = re.compile(r'"images"\s*:\s*\[\s*\{|"image_id"\s*:|"supercategory"\s*:')
 
 
 def annotation_record(image: ImageLabels, label: Label, masks: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from gddne.runtime.labels.reading import Numbering, number_or_none, reading, sta
 from gddne.runtime.labels.writer import File, Writer, compact_json, image_path
 
 FLAGS = ("truncated", "mirrored", "difficult", "crowd")
-SIGNS = re.compile(r'"shapes"\s*:\s*\[|"imagePath"\s*:|"imageData"\s*:')
+SIGNATURE = re.compile(r'"shapes"\s*:\s*\[|"imagePath"\s*:|"imageData"\s*:')
 NO_AREA = ("point", "points", "line")  # the keypoints of an object, as a rule
 OUTLINES = ("polygon", "linestrip", "oriented_rectangle", "rotation")
 CIRCLE = np.column_stack([f(np.arange(64) * np.pi / 32) for f in (np.cos, np.sin)])

@@ -11,7 +11,9 @@ from gddne.runtime.labels.writer import Row, Tables, Writer, write_lines
 from gddne.runtime.tables import csv_line, number_of, read_table, text_of
 
 COLUMNS = ("file", "Xmin", "Ymin", "width", "height", "category")
-SIGNS = re.compile("".join(rf"(?=.*\b{column}\b)" for column in COLUMNS).join("^."), re.I | re.M)
+SIGNATURE = re.compile(
+    "".join(rf"(?=.*\b{column}\b)" for column in COLUMNS).join("^."), re.I | re.M
+)
 
 
 class Paper(Writer):

@@ -13,7 +13,7 @@ from gddne.runtime.labels.reading import Numbering, flag_of, number_or_none, rea
 from gddne.runtime.labels.writer import File, Row, Tables, Writer, image_path, write_lines
 
 EDGES = ("xmin", "ymin", "xmax", "ymax")
-SIGNS = re.compile(r"<annotation[\s>/]")
+SIGNATURE = re.compile(r"<annotation[\s>/]")
 
 
 def _element(tag: str, *children: Element, **texts: object) -> Element:

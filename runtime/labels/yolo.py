@@ -18,7 +18,7 @@ from gddne.runtime.labels.reading import reading
 from gddne.runtime.labels.writer import File, Tables, Writer, write_lines
 from gddne.runtime.tables import number_of
 
-SIGNS = re.compile(r"\A\s*\d+(\.0*)?([^\S\n]+[-+\d.,eE]+){4}")
+SIGNATURE = re.compile(r"\A\s*\d+(\.0*)?([^\S\n]+[-+\d.,eE]+){4}")
 FOUR_NUMBERS = re.compile(r"(\d[\d.]*[\s,;]+){3}\d")
 SLACK = 0.02  # of a side, by which a keypoint may lie outside its box, and a box outside the photo
 

@@ -17,7 +17,7 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.model.card import Card, variant_path
 from gddne.runtime.model.generator import CPU, CUDA, Generator, read_card
 from gddne.runtime.model.outputs import Agreement, agreement
-from gddne.runtime.model.poses import spread
+from gddne.runtime.model.poses import sample_poses
 from gddne.runtime.model.settings import ModelSettings
 
 FASTEST_FIRST = {CPU: ("int8", "fp32"), CUDA: ("fp16", "fp32")}
@@ -50,7 +50,7 @@ def check_installation() -> None:
 
 def against_cpu(generator: Generator, reference: Path) -> Agreement:
     """A few views from `generator`, compared with the same from `reference` on the CPU."""
-    poses = spread(generator.card.covered, np.arange(8), seed=0)
+    poses = sample_poses(generator.card.covered, np.arange(8), seed=0)
     return agreement(generator.outputs(poses), Generator(reference).outputs(poses))
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from gddne.runtime.model.card import PRECISIONS, variant_path
 from gddne.runtime.model.choose import against_cpu, open_model
 from gddne.runtime.model.generator import Generator
-from gddne.runtime.model.poses import spread
+from gddne.runtime.model.poses import sample_poses
 from gddne.runtime.model.settings import ModelSettings
 from gddne.runtime.parallel import default_workers, threaded
 
 
 def views_a_second(generator: Generator, seconds: float = 2.0) -> float:
     """Of the network alone, with every core at work."""
-    poses = spread(generator.card.covered, np.arange(generator.batch), seed=0)
+    poses = sample_poses(generator.card.covered, np.arange(generator.batch), seed=0)
     generator.outputs(poses)
     began, workers = time.perf_counter(), default_workers()
 

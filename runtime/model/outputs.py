@@ -10,7 +10,7 @@ LEAST_DECIBELS, LEAST_IOU = 40.0, 0.99  # against float on the CPU, for a varian
 BLACK_LEVEL = 20  # of 255: the ripple that a net leaves on its black backdrop stays under this
 FAINT = 12  # of 255: a predicted matte's ripple stays under this
 SPECK = 0.02  # of the object's area: smaller islands are ripple, and smaller holes are dark print
-_NEAR = np.ones((3, 3), np.uint8)
+_KERNEL = np.ones((3, 3), np.uint8)
 _SNAP = np.arange(256, dtype=np.uint8)
 _SNAP[:FAINT], _SNAP[-FAINT:] = 0, 255
 
@@ -64,12 +64,12 @@ def _bytes(plane: np.ndarray) -> np.ndarray:
 
 def segment(brightness: np.ndarray) -> np.ndarray:
     """The paper's stage 3: a matte from the image alone. It loses black parts at the outline."""
-    mask = cv2.morphologyEx((brightness > BLACK_LEVEL).view(np.uint8), cv2.MORPH_CLOSE, _NEAR)
+    mask = cv2.morphologyEx((brightness > BLACK_LEVEL).view(np.uint8), cv2.MORPH_CLOSE, _KERNEL)
     least = SPECK * cv2.countNonZero(mask)
     for _ in ("islands", "holes"):
         _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
         specks = stats[:, cv2.CC_STAT_AREA] < least
         mask = ((pieces == 0) | specks[pieces]).view(np.uint8)
     # On the rim, coverage is the pixel's brightness over that of the object just inside it.
-    rim = cv2.divide(brightness, cv2.dilate(brightness, _NEAR), scale=255) * mask
-    return cv2.max(rim, cv2.erode(mask, _NEAR) * 255)
+    rim = cv2.divide(brightness, cv2.dilate(brightness, _KERNEL), scale=255) * mask
+    return cv2.max(rim, cv2.erode(mask, _KERNEL) * 255)

@@ -71,7 +71,7 @@ def within(ranges: tuple[PoseRange, ...], low: float, high: float) -> tuple[Pose
     )
 
 
-def spread(ranges: tuple[PoseRange, ...], indices: np.ndarray, seed: int) -> np.ndarray:
+def sample_poses(ranges: tuple[PoseRange, ...], indices: np.ndarray, seed: int) -> np.ndarray:
     """Poses `indices` of an endless sequence, every stretch of which covers the ranges evenly."""
     start = np.random.default_rng(seed).random(2)
     across, up = ((start + indices[:, None] * [1 / PLASTIC, 1 / PLASTIC**2]) % 1).T

@@ -15,8 +15,8 @@ from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import check_decoder, image_size_wh
 from gddne.runtime.labels.label import ImageLabels
-from gddne.runtime.photos.agreement import Account, check_on_photo, merged
 from gddne.runtime.photos.label_files import REMEDY, LabelFiles
+from gddne.runtime.photos.merge import LabelRecord, check_on_photo, merged
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.stand_masks import check_stand_masks, stand_masks_of
 from gddne.runtime.photos.surroundings import Surroundings
@@ -44,9 +44,9 @@ def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> lis
     """
     around = Surroundings(Path(os.path.normpath(folder.absolute())))
     files = LabelFiles(around, default_names)
-    if not files.accounts and folder.resolve() != around.folder:  # a link into a labelled set
+    if not files.records and folder.resolve() != around.folder:  # a link into a labelled set
         linked = Surroundings(folder.resolve())
-        if (theirs := LabelFiles(linked, default_names)).accounts:
+        if (theirs := LabelFiles(linked, default_names)).records:
             around, files = linked, theirs
     for path in {path.suffix: path for path in around.photos}.values():
         check_decoder(path)
@@ -55,20 +55,18 @@ def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> lis
     for path, digest in zip(around.photos, file_digests(around.photos)):
         copies.setdefault(digest or str(path), []).append(path)
     masks = stand_masks_of(around.photos, around.stand_masks)
-    labelled_folders = _laid_out_for_ultralytics(files.accounts)
+    labelled_folders = _laid_out_for_ultralytics(files.records)
     found = []
     for digest, paths in copies.items():
-        accounts = [account for path in paths for account in files.accounts.get(path, ())]
-        path = next((path for path in paths if path in files.accounts), paths[0])
+        records = [record for path in paths for record in files.records.get(path, ())]
+        path = next((path for path in paths if path in files.records), paths[0])
         mask = next((masks[path] for path in paths if path in masks), None)
         empty = any(str(path).startswith(labelled_folders) for path in paths)
-        found.append((Photo(path, digest, NO_OBJECT if empty else None, mask), accounts))
-    sizes = _sizes(
-        [photo for photo, accounts in found if photo.stand_mask or _needs_size(accounts)]
-    )
-    photos = [_with_labels(photo, accounts, sizes.get(photo.digest)) for photo, accounts in found]
+        found.append((Photo(path, digest, NO_OBJECT if empty else None, mask), records))
+    sizes = _sizes([photo for photo, records in found if photo.stand_mask or _needs_size(records)])
+    photos = [_with_labels(photo, records, sizes.get(photo.digest)) for photo, records in found]
     check_stand_masks({p.stand_mask: sizes.get(p.digest) for p in photos if p.stand_mask})
-    if labelled := sum(photo.stated is not None for photo in photos):
+    if labelled := sum(photo.annotation is not None for photo in photos):
         count = f"{labelled:,} of its {len(photos):,} photos have labels"
         say(f"{folder}: {'; '.join([count, *list(files.numberings)[:3]])}.")
     return photos
@@ -76,26 +74,26 @@ def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> lis
 
 def _refuse_mask_images(around: Surroundings, files: LabelFiles) -> None:
     if around.mask_images:
-        bare = {photo.stem.lower() for photo in around.photos if photo not in files.accounts}
+        bare = {photo.stem.lower() for photo in around.photos if photo not in files.records}
         for mask in (mask for mask, stem in around.mask_images.items() if stem in bare):
             cause = "it is a photo's only label, and gddne does not read labels from images"
             remedy = f"{REMEDY} If it shows where objects may stand, name it PHOTO.mask.png."
             raise GddneError(mask, cause, remedy)
 
 
-def _laid_out_for_ultralytics(accounts: dict[Path, list[Account]]) -> tuple[str, ...]:
+def _laid_out_for_ultralytics(records: dict[Path, list[LabelRecord]]) -> tuple[str, ...]:
     """The folders, such as images/val/, in which a photo with no label file shows no object."""
     images, labels, found = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}", set()
-    for photo, said in accounts.items():
+    for photo, said in records.items():
         top, middle, rest = str(photo).rpartition(images)
         twin = f"{top}{labels}{rest.rpartition('.')[0]}.txt"
-        if middle and any(str(account.file) == twin for account in said):
+        if middle and any(str(record.file) == twin for record in said):
             found.add(top + images + rest[: rest.find(os.sep) + 1])
     return tuple(found)
 
 
-def _needs_size(accounts: list[Account]) -> bool:
-    return len(accounts) > 1 or any(account.stated.size_wh != (1, 1) for account in accounts)
+def _needs_size(records: list[LabelRecord]) -> bool:
+    return len(records) > 1 or any(record.annotation.size_wh != (1, 1) for record in records)
 
 
 def _sizes(photos: list[Photo]) -> dict[str, tuple[int, int]]:
@@ -109,12 +107,14 @@ def _sizes(photos: list[Photo]) -> dict[str, tuple[int, int]]:
     return {key: (wh[0], wh[1]) for key, wh in zip(digests, cached(digests, size, "sizes")) if wh}
 
 
-def _with_labels(photo: Photo, accounts: list[Account], size: tuple[int, int] | None) -> Photo:
-    if not accounts:
+def _with_labels(photo: Photo, records: list[LabelRecord], size: tuple[int, int] | None) -> Photo:
+    if not records:
         return photo
-    accounts = [check_on_photo(account, photo.path, size) for account in accounts]
-    stated = merged(accounts, photo.path, size) if size and accounts[1:] else accounts[0].stated
-    return Photo(photo.path, photo.digest, stated, photo.stand_mask)
+    records = [check_on_photo(record, photo.path, size) for record in records]
+    annotation = (
+        merged(records, photo.path, size) if size and records[1:] else records[0].annotation
+    )
+    return Photo(photo.path, photo.digest, annotation, photo.stand_mask)
 
 
 def with_classes(photos: list[Photo], classes: Sequence[str], folder: Path) -> list[Photo]:
@@ -126,10 +126,14 @@ def with_classes(photos: list[Photo], classes: Sequence[str], folder: Path) -> l
         return tuple(matching_class(name, classes, folder) or "" for name in names)
 
     for photo in photos:
-        if (stated := photo.stated) and (names := respelt(stated.classes)) != stated.classes:
-            unknown |= {stated.classes[n.category] for n in stated.labels if not names[n.category]}
-            labels = tuple(label for label in stated.labels if names[label.category])
-            photo = replace(photo, stated=replace(stated, labels=labels, classes=names))
+        if (annotation := photo.annotation) and (
+            names := respelt(annotation.classes)
+        ) != annotation.classes:
+            unknown |= {
+                annotation.classes[n.category] for n in annotation.labels if not names[n.category]
+            }
+            labels = tuple(label for label in annotation.labels if names[label.category])
+            photo = replace(photo, annotation=replace(annotation, labels=labels, classes=names))
         result.append(photo)
     if unknown:
         say(f"{folder}: labels of {', '.join(sorted(unknown))} match no class, and are left out.")

@@ -11,9 +11,9 @@ from gddne.runtime.files import read_start
 from gddne.runtime.images import IMAGE_SUFFIXES
 from gddne.runtime.labels import coco, labelme, paper, voc, yolo
 from gddne.runtime.labels.label import ImageLabels
-from gddne.runtime.photos.agreement import Account
 from gddne.runtime.photos.class_lists import class_list_for
-from gddne.runtime.photos.owners import Owners, loose_stem
+from gddne.runtime.photos.matching import PhotoIndex, loose_stem
+from gddne.runtime.photos.merge import LabelRecord
 from gddne.runtime.photos.surroundings import Surroundings
 
 # How Label Studio, VIA, Create ML, CVAT, TensorFlow's CSV and Keras's text spell a label.
@@ -33,7 +33,7 @@ REMEDY = "Export them as COCO, YOLO, Pascal VOC or labelme, in its place."
 class LabelFiles:
     def __init__(self, around: Surroundings, default_names: Sequence[str] | None) -> None:
         """YOLO's numbers mean `default_names` if no list lies with them."""
-        self.accounts: dict[Path, list[Account]] = defaultdict(list)
+        self.records: dict[Path, list[LabelRecord]] = defaultdict(list)
         self.numberings: dict[str, None] = {}  # what was taken for YOLO's class 0, in words
         self._around, self._default_names = around, default_names
         self._photos, self._inside = set(around.photos), set(around.inside)
@@ -43,7 +43,7 @@ class LabelFiles:
         outside = _that_matter(around.outside, around.photos)
         if not (around.inside or outside):
             return
-        self._owners = Owners(around.photos + (around.neighbours() if outside else []))
+        self._index = PhotoIndex(around.photos + (around.neighbours() if outside else []))
         for files in (*_alike(around.inside), *outside):
             if (suffix := files[0].suffix.lower()) == ".txt":
                 self._read_yolo(files)
@@ -51,25 +51,25 @@ class LabelFiles:
                 self._read_others(files, suffix)
         self._refuse_what_would_be_lost()
 
-    def _add(self, account: Account, owner: tuple[Path, bool] | None) -> None:
-        if owner and owner[0] in self._photos:
-            if owner[1]:
-                self.accounts[owner[0]].append(account)
+    def _add(self, record: LabelRecord, match: tuple[Path, bool] | None) -> None:
+        if match and match[0] in self._photos:
+            if match[1]:
+                self.records[match[0]].append(record)
             else:
-                self._doubts.setdefault(owner[0], account.file)
+                self._doubts.setdefault(match[0], record.file)
 
     def _read_yolo(self, files: list[Path]) -> None:
-        owners = dict(zip(files, self._owners.of_files(files)))
-        own = [file for file, owner in owners.items() if owner and owner[0] in self._photos]
-        for file in (file for file, owner in owners.items() if not owner):
-            (self._stray if yolo.SIGNS.search(read_start(file)) else self._unused).append(file)
+        matches = dict(zip(files, self._index.of_files(files)))
+        own = [file for file, match in matches.items() if match and match[0] in self._photos]
+        for file in (file for file, match in matches.items() if not match):
+            (self._stray if yolo.SIGNATURE.search(read_start(file)) else self._unused).append(file)
         if not own:
             return
         listed = class_list_for(own[0].parent, self._around.highest)
         names = listed.names if listed else tuple(self._default_names or ())
-        for file, stated in zip(own, yolo.read_yolo(own, names, listed and listed.task)):
-            if stated:
-                self._add(Account(file, stated, True), owners[file])
+        for file, annotation in zip(own, yolo.read_yolo(own, names, listed and listed.task)):
+            if annotation:
+                self._add(LabelRecord(file, annotation, True), matches[file])
         if names:
             source = listed.file if listed else "the dataset"
             self.numberings[f"YOLO's class 0 is {names[0]}, as in {source}"] = None
@@ -78,40 +78,40 @@ class LabelFiles:
         single = []
         for file in files:
             start = read_start(file)
-            if (voc if suffix == ".xml" else labelme).SIGNS.search(start):
+            if (voc if suffix == ".xml" else labelme).SIGNATURE.search(start):
                 single.append(file)
-            elif suffix == ".json" and start.lstrip()[:1] != "[" and coco.SIGNS.search(start):
+            elif suffix == ".json" and start.lstrip()[:1] != "[" and coco.SIGNATURE.search(start):
                 self._add_list(file, coco.read_coco(file), lists_classes=True)
-            elif suffix in (".csv", ".tsv") and paper.SIGNS.search(start):
+            elif suffix in (".csv", ".tsv") and paper.SIGNATURE.search(start):
                 self._add_list(file, paper.read_paper(file), lists_classes=False)
             else:
                 self._unused.append(file)
-        for file, owner in zip(single, self._owners.of_files(single) if single else ()):
-            if not owner:
+        for file, match in zip(single, self._index.of_files(single) if single else ()):
+            if not match:
                 self._stray.append(file)
-            elif owner[0] in self._photos:
-                stated = voc.read_voc(file) if suffix == ".xml" else labelme.read_labelme(file)
-                self._add(Account(file, stated, False), owner)
+            elif match[0] in self._photos:
+                annotation = voc.read_voc(file) if suffix == ".xml" else labelme.read_labelme(file)
+                self._add(LabelRecord(file, annotation, False), match)
 
     def _add_list(self, file: Path, images: list[ImageLabels], lists_classes: bool) -> None:
-        owners = self._owners.of_entries(file, [image.file_name for image in images])
-        for image, owner in zip(images, owners):
-            self._add(Account(file, image, lists_classes), owner)
-        if not any(owners):
+        matches = self._index.of_entries(file, [image.file_name for image in images])
+        for image, match in zip(images, matches):
+            self._add(LabelRecord(file, image, lists_classes), match)
+        if not any(matches):
             (self._stray if images else self._unused).append(file)
 
     def _refuse_what_would_be_lost(self) -> None:
         """Ignoring a label would teach its object as background."""
         for photo, file in self._doubts.items():
-            if photo not in self.accounts:
+            if photo not in self.records:
                 cause = f"it has labels that may or may not be those of {photo}"
                 remedy = "If they are, give them its name and folder. If not, move them away."
                 raise GddneError(file, cause, remedy)
-        if not self.accounts:
+        if not self.records:
             for file in (file for file in self._stray if file in self._inside):
                 cause = f"it holds labels, but of no photo in {self._around.folder}"
                 raise GddneError(file, cause, "Give the photos the names that it uses, or move it.")
-        bare = [photo for photo in self._around.photos if photo not in self.accounts]
+        bare = [photo for photo in self._around.photos if photo not in self.records]
         stems = {loose_stem(photo.name) for photo in bare} if self._unused else set()
         for file in self._unused if bare else ():
             if (
@@ -141,13 +141,13 @@ def _that_matter(outside: list[Path], photos: list[Path]) -> list[list[Path]]:
     stems, groups = cache(lambda: {loose_stem(photo.name) for photo in photos}), []
     for files in _alike(outside):
         starts = (read_start(file) for file in files if loose_stem(file.stem) in stems())
-        single = yolo.SIGNS, voc.SIGNS, labelme.SIGNS, OTHER_FORMATS
+        single = yolo.SIGNATURE, voc.SIGNATURE, labelme.SIGNATURE, OTHER_FORMATS
         if any(not start.strip() or any(s.search(start) for s in single) for start in starts):
             groups.append(files)
             continue
         for file in files:
-            start, lists = read_start(file), (coco.SIGNS, paper.SIGNS, OTHER_FORMATS)
-            if any(signs.search(start) for signs in lists) and _names_any(file, photos):
+            start, lists = read_start(file), (coco.SIGNATURE, paper.SIGNATURE, OTHER_FORMATS)
+            if any(pattern.search(start) for pattern in lists) and _names_any(file, photos):
                 groups.append([file])
     return groups
 

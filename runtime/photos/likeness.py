@@ -10,16 +10,17 @@ from gddne.runtime.images import read_image
 from gddne.runtime.photos.photo import Photo
 
 SIDE = 288  # every photo is stretched to a square, as some labelling tools stretch them
-SMALL, MARGIN = 72, 8  # the square in which detail is compared, and the shift that is searched
-FLAT = 1.5  # grey levels of deviation, under which there is only compression noise
-NOISE = 8  # grey levels by which one object may differ between two frames or copies
+DETAIL_SIDE = 72  # of the square in which detail is compared
+MAX_SHIFT = 8  # pixels of that square, over which a match is searched
+FLAT_DEVIATION = 1.5  # grey levels of deviation, under which there is only compression noise
+OBJECT_NOISE = 8  # grey levels by which one object may differ between two frames or copies
 # Of 11,000 pairs of unrelated rooms, none had over 8 corners in one geometry. Frames of a
 # hand-held video, a second apart, had 27 and more.
 LEAST_CORNERS = 15
-# Correlations. Those unrelated rooms reached 0.37 in detail, and the frames fell to 0.65 in layout.
-SAME_DETAIL, SAME_LAYOUT, SAME_OBJECT = 0.8, 0.5, 0.7
+# Correlations. Those rooms reached 0.37 in detail, and the frames fell to 0.65 in broad shading.
+SAME_DETAIL, SAME_SHADING, SAME_OBJECT = 0.8, 0.5, 0.7
 LEAST_OVERLAP = 0.3
-STEADY = 0.02  # of the side: the most by which a fixed camera's view shifts
+FIXED_CAMERA_SHIFT = 0.02  # of the side: the most by which a fixed camera's view shifts
 OUTWARD = np.array([[-1], [1]])  # for a box's first and last corner
 
 
@@ -27,7 +28,7 @@ def shrunk(grey: np.ndarray, side: int) -> np.ndarray:
     return cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA)
 
 
-def turned(image: np.ndarray, orientation: int) -> np.ndarray:
+def oriented(image: np.ndarray, orientation: int) -> np.ndarray:
     """0 to 3 are quarter turns, and 4 to 7 the same of the mirror image."""
     return np.ascontiguousarray(np.rot90(image[:, ::-1] if orientation > 3 else image, orientation))
 
@@ -41,14 +42,14 @@ class Thumbnail:
         rows, columns = (_varied(grey, axis) for axis in (1, 0))
         self.colour = np.array(cv2.mean(image[rows, columns])[:3])
         square = shrunk(grey[rows, columns], side)
-        self.grey = turned(square, orientation)
+        self.grey = oriented(square, orientation)
         self._photo, self._orientation, self._size_wh = photo, orientation, grey.shape[::-1]
         self._kept = np.array([(columns.start, rows.start), (columns.stop, rows.stop)])
 
     @cached_property
     def detail(self) -> np.ndarray:
         """Without the broad shading, in which unrelated rooms agree."""
-        small = shrunk(self.grey, SMALL).astype("f4")
+        small = shrunk(self.grey, DETAIL_SIDE).astype("f4")
         return cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 5)
 
     @cached_property
@@ -81,12 +82,12 @@ def alike(one: Thumbnail, other: Thumbnail) -> bool:
 
     A fixed camera's all have, so its labelled photos must also have one object in common.
     """
-    if max(one.detail.std(), other.detail.std()) < FLAT / 3:
-        return bool(abs(one.colour - other.colour).max() < 2 * FLAT)
+    if max(one.detail.std(), other.detail.std()) < FLAT_DEVIATION / 3:
+        return bool(abs(one.colour - other.colour).max() < 2 * FLAT_DEVIATION)
     if (warp := _by_detail(one, other)) is None and (warp := _by_corners(one, other)) is None:
         return False
     frame = np.array([(0, 0, 1), (SIDE, 0, 1), (0, SIDE, 1), (SIDE, SIDE, 1)])
-    if abs(frame @ warp.T - frame[:, :2]).max() > STEADY * SIDE:
+    if abs(frame @ warp.T - frame[:, :2]).max() > FIXED_CAMERA_SHIFT * SIDE:
         return True
     same = [*_same_objects(one, other, warp)]
     same += _same_objects(other, one, cv2.invertAffineTransform(warp))
@@ -100,11 +101,11 @@ def _best_match(image: np.ndarray, patch: np.ndarray) -> tuple[float, tuple[int,
 
 def _by_detail(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
     """The shift from the other's pixels to the one's, if that is all that differs."""
-    middle = other.detail[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    if middle.std() < FLAT / 3:
+    middle = other.detail[MAX_SHIFT:-MAX_SHIFT, MAX_SHIFT:-MAX_SHIFT]
+    if middle.std() < FLAT_DEVIATION / 3:
         return None
     best, place = _best_match(one.detail, middle)
-    shift = np.subtract(place, MARGIN) * SIDE / SMALL
+    shift = np.subtract(place, MAX_SHIFT) * SIDE / DETAIL_SIDE
     return np.column_stack([np.eye(2), shift]) if best > SAME_DETAIL else None
 
 
@@ -126,7 +127,7 @@ def _by_corners(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
     if shared.mean() < LEAST_OVERLAP:
         return None
     values = [cv2.blur(grey, (15, 15))[shared][None] for grey in (one.grey, moved)]
-    return warp if _best_match(*values)[0] > SAME_LAYOUT else None
+    return warp if _best_match(*values)[0] > SAME_SHADING else None
 
 
 def _same_objects(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> Iterator[bool]:
@@ -147,7 +148,9 @@ def _same_objects(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> Iterato
         ours, theirs = _part(patch, inside), _part(nearby[y:, x:], inside)
         if ours.size and ours.shape == theirs.shape:
             error = np.sqrt(np.mean((ours - gain * theirs) ** 2))
-            yield (best > SAME_OBJECT or patch.std() < FLAT) and error < NOISE + ours.std() / 2
+            yield (
+                best > SAME_OBJECT or patch.std() < FLAT_DEVIATION
+            ) and error < OBJECT_NOISE + ours.std() / 2
 
 
 def _aligned(thumbnail: Thumbnail, warp: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,32 +13,35 @@ from PIL import Image
 
 from gddne.runtime.cache import cached
 from gddne.runtime.errors import GddneError
-from gddne.runtime.photos.likeness import Thumbnail, alike, shrunk, turned
+from gddne.runtime.photos.likeness import Thumbnail, alike, oriented, shrunk
 from gddne.runtime.photos.photo import Photo
 
-HASH_SIDE = 16  # bits. The 8 x 8 coarsest survive a small shift; the rest tell near copies apart.
-NEAR_BITS = 12  # of the coarse 64. Copies differ in up to 4, and a 5% shift in up to 10.
-NEAR_FINE_BITS = 96  # of all 256, in which unrelated photos differ by about 128
-TRIES = 4  # near hashes in a row that may prove unlike, before the search gives up
-NEAR_COLOUR = 24  # levels of mean colour, by which a camera's next frames may differ
-SMALL, MARGIN = 80, 4
+HASH_SIZE = 16  # bits. The 8 x 8 coarsest survive a small shift; the rest tell near copies apart.
+MAX_COARSE_BITS = 12  # of the coarse 64. Copies differ in up to 4, and a 5% shift in up to 10.
+MAX_FINE_BITS = 96  # of all 256, in which unrelated photos differ by about 128
+MAX_MISSES = 4  # near hashes in a row that may prove unlike, before the search gives up
+MAX_COLOUR_GAP = 24  # levels of mean colour, by which a camera's next frames may differ
+HASHED_SIDE, CROP_MARGIN = 80, 4
 
 
 def picture_hash(grey: np.ndarray) -> np.ndarray:
     """Five 64-bit words: the coarse bits, and then all of them."""
     from imagehash import phash  # it brings SciPy, which is slow to import
 
-    bits = phash(Image.fromarray(grey), HASH_SIDE).hash
+    bits = phash(Image.fromarray(grey), HASH_SIZE).hash
     return np.packbits([*bits[:8, :8].ravel(), *bits.ravel()]).view(np.uint64)
 
 
 def _crops(grey: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """With their orientations: the middle, each way round, and then shifted each way."""
-    small, side = shrunk(grey, SMALL), SMALL - 2 * MARGIN
+    small, side = shrunk(grey, HASHED_SIDE), HASHED_SIDE - 2 * CROP_MARGIN
     for orientation in range(8):
-        yield orientation, turned(small[MARGIN:-MARGIN, MARGIN:-MARGIN], orientation)
-    for x, y in product((0, MARGIN, 2 * MARGIN), repeat=2):
-        if (x, y) != (MARGIN, MARGIN):
+        yield (
+            orientation,
+            oriented(small[CROP_MARGIN:-CROP_MARGIN, CROP_MARGIN:-CROP_MARGIN], orientation),
+        )
+    for x, y in product((0, CROP_MARGIN, 2 * CROP_MARGIN), repeat=2):
+        if (x, y) != (CROP_MARGIN, CROP_MARGIN):
             yield 0, small[y : y + side, x : x + side]
 
 
@@ -61,13 +64,13 @@ class Lookalikes:
 
     def _signature(self, index: int) -> list[int] | None:
         try:
-            thumbnail = Thumbnail(self.photos[index], side=SMALL)
+            thumbnail = Thumbnail(self.photos[index], side=HASHED_SIDE)
         except GddneError:  # whoever draws on it will name it
             return None
         _, middle = next(_crops(thumbnail.grey))
         return [*picture_hash(middle).tolist(), *map(round, thumbnail.colour)]
 
-    def to(self, index: int, among: np.ndarray, guesses: int) -> Iterator[int]:
+    def similar_to(self, index: int, among: np.ndarray, guesses: int) -> Iterator[int]:
         """Those of the boolean `among` that look like one photo. The caller may clear more of it.
 
         Besides the photos whose hashes are near, it tries the `guesses` that come next.
@@ -79,13 +82,13 @@ class Lookalikes:
         colour_gap = abs(self._colours - self._colours[:, [index]]).max(0)
         ranked, orientations = self._ranked(index, untried, colour_gap, guesses)
         candidates = iter(ranked)
-        while beside or misses < max(TRIES, guesses):
+        while beside or misses < max(MAX_MISSES, guesses):
             by_hash = not beside
             if (other := next(candidates, None) if by_hash else beside.pop()) is None:
                 return
             if not (0 <= other < len(untried) and untried[other] and among[other]):
                 continue
-            if not by_hash and colour_gap[other] > 2 * NEAR_COLOUR:
+            if not by_hash and colour_gap[other] > 2 * MAX_COLOUR_GAP:
                 continue
             untried[other], theirs = False, self._thumbnail(other, 0)
             if any(alike(self._thumbnail(index, n), theirs) for n in {0, int(orientations[other])}):
@@ -103,13 +106,15 @@ class Lookalikes:
         hashes = np.array([picture_hash(crop) for crop in crops])
         coarse = np.array([np.bitwise_count(self._hashes[0] ^ word) for word in hashes[:, 0]])
         distance = coarse.min(0)
-        near = np.flatnonzero((distance <= NEAR_BITS) & among)
-        crop, turns = coarse[:, near].argmin(0), np.zeros(len(among), np.uint8)
-        turns[near] = np.take(orientations, crop)
+        near = np.flatnonzero((distance <= MAX_COARSE_BITS) & among)
+        crop, best_orientations = coarse[:, near].argmin(0), np.zeros(len(among), np.uint8)
+        best_orientations[near] = np.take(orientations, crop)
         fine = np.bitwise_count(hashes[crop, 1:] ^ self._hashes[1:, near].T).sum(1)
-        ranked = near[np.argsort(fine, kind="stable")][: np.count_nonzero(fine <= NEAR_FINE_BITS)]
+        ranked = near[np.argsort(fine, kind="stable")][: np.count_nonzero(fine <= MAX_FINE_BITS)]
         if guesses:
             rest = np.setdiff1d(np.flatnonzero(among), ranked, assume_unique=True)
-            unlikely = distance + 64 * ((colour_gap > NEAR_COLOUR) & (distance > NEAR_BITS))
+            unlikely = distance + 64 * (
+                (colour_gap > MAX_COLOUR_GAP) & (distance > MAX_COARSE_BITS)
+            )
             ranked = np.append(ranked, rest[np.argsort(unlikely[rest], kind="stable")[:guesses]])
-        return ranked.tolist(), turns
+        return ranked.tolist(), best_orientations

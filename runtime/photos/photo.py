@@ -14,27 +14,27 @@ from gddne.runtime.labels.writer import compact_json
 class Photo:
     path: Path
     digest: str = ""  # of the file's content
-    stated: ImageLabels | None = None  # None where no label file speaks of it
+    annotation: ImageLabels | None = None  # None where no label file speaks of it
     stand_mask: Path | None = None  # white where objects may stand
 
     @property
     def labels(self) -> tuple[Label, ...]:
-        return self.stated.labels if self.stated else ()
+        return self.annotation.labels if self.annotation else ()
 
     @cached_property
-    def key(self) -> str:
+    def labelled_digest(self) -> str:
         """Changes with its pixels or its labels, and not with its name."""
-        if not self.stated:
+        if not self.annotation:
             return self.digest
         names = [self.name_of(label) for label in self.labels]
-        return digest(self.digest, compact_json([self.stated.size_wh, names, self.labels]))
+        return digest(self.digest, compact_json([self.annotation.size_wh, names, self.labels]))
 
     def name_of(self, label: Label) -> str:
-        return self.stated.classes[label.category] if self.stated else ""
+        return self.annotation.classes[label.category] if self.annotation else ""
 
     def labels_at(self, size_wh: Pair, shift: Pair = (0, 0)) -> list[Label]:
         """As they lie once the photo is scaled to `size_wh` and then shifted."""
-        width, height = (self.stated and self.stated.size_wh) or size_wh
+        width, height = (self.annotation and self.annotation.size_wh) or size_wh
         scale = size_wh[0] / width, size_wh[1] / height
         return [label.moved(scale, shift) for label in self.labels]
 

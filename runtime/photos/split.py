@@ -18,7 +18,9 @@ COMPARISONS = 1000  # about a second's work, which is spent on photos whose hash
 
 def _remembered(work: Callable[[], list[int]], *inputs: Any) -> list[int]:
     keys = (
-        digest(*(photo.key for photo in each)) if isinstance(each, Sequence) else str(each)
+        digest(*(photo.labelled_digest for photo in each))
+        if isinstance(each, Sequence)
+        else str(each)
         for each in inputs
     )
     (result,) = cached([digest(*keys)], lambda _: work(), "splits")
@@ -34,12 +36,12 @@ def without_lookalikes(photos: list[Photo], of: list[Photo]) -> list[Photo]:
         if len(photos) <= len(of):
 
             def has_one(number: int) -> bool:
-                return bool(list(islice(index.to(number, ~ours, guesses), 1)))
+                return bool(list(islice(index.similar_to(number, ~ours, guesses), 1)))
 
             answers = progress(threaded(has_one, range(len(photos))), "likeness", total=len(photos))
             return [number for number, answer in enumerate(answers) if answer]
         for number in progress(range(len(photos), len(ours)), "likeness"):
-            for other in index.to(number, ours, guesses):
+            for other in index.similar_to(number, ours, guesses):
                 ours[other] = False
         return np.flatnonzero(~ours[: len(photos)]).tolist()
 
@@ -97,7 +99,7 @@ def _group_of(
     """A photo, its look-alikes, theirs and so on; and False if that met a barred one or `most`."""
     group, outside[first] = [first], False
     for member in group:
-        for other in index.to(member, outside, guesses):
+        for other in index.similar_to(member, outside, guesses):
             if barred[other] or len(group) == most:
                 return group, False
             group.append(other)

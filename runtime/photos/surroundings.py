@@ -10,7 +10,7 @@ from pathlib import Path
 from gddne.runtime.files import find_files, is_hidden
 from gddne.runtime.images import IMAGE_SUFFIXES
 from gddne.runtime.photos.class_lists import PLAIN_LISTS
-from gddne.runtime.photos.owners import IMAGE_FOLDERS, LABEL_FOLDERS, SPLIT, split_in
+from gddne.runtime.photos.matching import IMAGE_FOLDERS, LABEL_FOLDERS, SPLIT, split_in
 
 LABEL_SUFFIXES = frozenset({".json", ".jsonl", ".xml", ".txt", ".csv", ".tsv"})
 STAND_MASK = ".mask"  # ends the stem

@@ -17,9 +17,9 @@ from gddne.runtime.labels.masks import Box
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.stand_masks import read_stand_mask
 
-SCENES_A_PHOTO = 5  # in a chunk; decoding a photo costs about as much as composing a plain scene
-HEADROOM = 1.25  # how much larger than a scene a photo is kept, for crops to differ
-LONGEST = 3  # scenes' widths or heights kept of a panorama
+SCENES_PER_PHOTO = 5  # in a chunk; decoding a photo costs about as much as composing a plain scene
+CROP_ROOM = 1.25  # how much larger than a scene a photo is kept, for crops to differ
+MAX_PANORAMA = 3  # scenes' widths or heights kept of a panorama
 SPOTS = 4000  # sampled from a stand mask
 CACHE_BYTES = 200 << 20
 
@@ -33,10 +33,10 @@ class PhotoPool:
 
     def for_chunk(self, chunk: int, scenes: float) -> "PhotoPool":
         """The next few photos. Chunk after chunk, every photo gets its turn."""
-        size = min(len(self.photos), max(1, round(scenes / SCENES_A_PHOTO)))
-        turns = range(chunk * size, (chunk + 1) * size)
+        size = min(len(self.photos), max(1, round(scenes / SCENES_PER_PHOTO)))
+        indices = range(chunk * size, (chunk + 1) * size)
         return PhotoPool(
-            tuple(self.photos[turn % len(self.photos)] for turn in turns), self.substitute
+            tuple(self.photos[index % len(self.photos)] for index in indices), self.substitute
         )
 
 
@@ -56,7 +56,7 @@ class DecodedPhoto:
 
     photo: Photo
     image: np.ndarray
-    place: Box  # x, y, width, height of the whole photo in `image`
+    photo_xywh: Box  # x, y, width, height of the whole photo in `image`
     spots: np.ndarray | None  # (N, 2) x and y where objects may stand
 
 
@@ -64,22 +64,22 @@ class Crop(NamedTuple):
     """A scene-sized window of a photo, with its place and spots in the window's pixels."""
 
     pixels: np.ndarray
-    place: Box
+    photo_xywh: Box
     spots: np.ndarray | None
 
 
 def decode(photo: Photo, size_wh: tuple[int, int]) -> DecodedPhoto:
-    image = read_image(photo.path, least_side=round(max(size_wh) * 0.75 * HEADROOM))
+    image = read_image(photo.path, least_side=round(max(size_wh) * 0.75 * CROP_ROOM))
     stored = np.array(image.shape[1::-1])
     cover = max(size_wh / stored)
-    whole = np.maximum(np.round(stored * max(cover, min(1, cover * HEADROOM))), size_wh)
-    kept = np.minimum(whole, np.multiply(size_wh, LONGEST))
+    whole = np.maximum(np.round(stored * max(cover, min(1, cover * CROP_ROOM))), size_wh)
+    kept = np.minimum(whole, np.multiply(size_wh, MAX_PANORAMA))
     shares = _places_to_stand(photo.stand_mask, whole) if photo.stand_mask else None
     centre = 0.5 if shares is None else np.sort(shares, 0)[len(shares) // 2]
     span = np.ceil(kept / whole * stored).astype(int)
     start = (centre * stored - span / 2).clip(0, stored - span).astype(int)
     part = image[start[1] : start[1] + span[1], start[0] : start[0] + span[0]]
-    quality = cv2.INTER_AREA if cover * HEADROOM < 0.6 else cv2.INTER_LINEAR
+    quality = cv2.INTER_AREA if cover * CROP_ROOM < 0.6 else cv2.INTER_LINEAR
     image = cv2.resize(part, kept.astype(int).tolist(), interpolation=quality)
     zoom, spots = kept / span, None
     if shares is not None:
@@ -107,11 +107,13 @@ class BackgroundCache:
         self._kept: OrderedDict[Path, DecodedPhoto] = OrderedDict()
         self._bytes = 0
 
-    def pick(self, pool: PhotoPool, rng: random.Random, progress: float) -> DecodedPhoto:
+    def pick(self, pool: PhotoPool, rng: random.Random, chunk_progress: float) -> DecodedPhoto:
         """From a window that slides over the pool as the chunk progresses, and fits the cache."""
-        fitting = CACHE_BYTES / 2 / (3 * HEADROOM**2 * math.prod(self.size_wh))
-        turn = int(progress * len(pool.photos) + rng.random() * min(fitting, len(pool.photos)))
-        photo = pool.photos[turn % len(pool.photos)]
+        fitting = CACHE_BYTES / 2 / (3 * CROP_ROOM**2 * math.prod(self.size_wh))
+        index = int(
+            chunk_progress * len(pool.photos) + rng.random() * min(fitting, len(pool.photos))
+        )
+        photo = pool.photos[index % len(pool.photos)]
         if photo.path not in self._kept:
             try:
                 decoded = decode(photo, self.size_wh)
@@ -126,10 +128,10 @@ class BackgroundCache:
         return self._kept[photo.path]
 
     def pick_bare(
-        self, pool: PhotoPool, rng: random.Random, progress: float, otherwise: DecodedPhoto
+        self, pool: PhotoPool, rng: random.Random, chunk_progress: float, otherwise: DecodedPhoto
     ) -> np.ndarray:
         """The pixels of a photo that shows no product."""
-        decoded = self.pick(pool, rng, progress)
+        decoded = self.pick(pool, rng, chunk_progress)
         return (otherwise if decoded.photo.labels else decoded).image
 
     def crop(self, decoded: DecodedPhoto, rng: random.Random) -> Crop:
@@ -144,5 +146,5 @@ class BackgroundCache:
             y = min(max(0, y - rng.randrange(height // 2, height)), bottom)
             spots = spots - (x, y)
             spots = spots[((spots >= 0) & (spots < self.size_wh)).all(1)]
-        left, top, wide, tall = decoded.place
+        left, top, wide, tall = decoded.photo_xywh
         return Crop(image[y : y + height, x : x + width], (left - x, top - y, wide, tall), spots)

@@ -8,8 +8,8 @@ import numpy as np
 
 from gddne.runtime.images import read_image
 from gddne.runtime.photos.photo import Photo
+from gddne.runtime.scenes.background_objects import BackgroundObject, background_objects
 from gddne.runtime.scenes.backgrounds import BackgroundCache, PhotoPool
-from gddne.runtime.scenes.behind import ObjectBehind, objects_behind
 from gddne.runtime.scenes.effects.blend import COMPONENTS, Blender
 from gddne.runtime.scenes.effects.camera import camera_effects
 from gddne.runtime.scenes.effects.remix import remix
@@ -57,7 +57,7 @@ class WorkerCache:
 class Background:
     pixels: np.ndarray
     spots: np.ndarray | None = None  # (N, 2) x and y where objects may stand
-    objects: list[ObjectBehind] = field(default_factory=list)
+    objects: list[BackgroundObject] = field(default_factory=list)
     texture: np.ndarray | None = None  # a photo that shows no product, to take patches from
 
 
@@ -66,8 +66,8 @@ def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
     planner, style = composer.planner, composer.planner.style
     stream = partial(planner.stream, index)
     textures = {name: pool for name, pool in composer.pools.items() if name in COMPONENTS}
-    progress = index % composer.chunk / composer.chunk
-    blender = Blender(style, textures, cache.backgrounds, stream("background"), progress)
+    chunk_progress = index % composer.chunk / composer.chunk
+    blender = Blender(style, textures, cache.backgrounds, stream("background"), chunk_progress)
 
     plan = planner.plan(index)
     background = _background(plan, composer, blender)
@@ -90,20 +90,25 @@ def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
 
 
 def _background(plan: ScenePlan, composer: Composer, blender: Blender) -> Background:
-    style, cache, rng, progress = blender.style, blender.cache, blender.rng, blender.progress
+    style, cache, rng, chunk_progress = (
+        blender.style,
+        blender.cache,
+        blender.rng,
+        blender.chunk_progress,
+    )
     if not (pool := composer.pools.get("real" if plan.on_real_photo else plan.split)):
         made = blender.new_image("background", *style.size[::-1])
         pool = composer.pools.get("train")  # whose stand masks hold where no photo was held out
         return Background(
-            made, cache.crop(cache.pick(pool, rng, progress), rng).spots if pool else None
+            made, cache.crop(cache.pick(pool, rng, chunk_progress), rng).spots if pool else None
         )
-    decoded = cache.pick(pool, rng, progress)
+    decoded = cache.pick(pool, rng, chunk_progress)
     texture = None if decoded.photo.labels else decoded.image
     if style.remix and decoded.spots is None and texture is not None and rng.random() < style.remix:
-        other = partial(cache.pick_bare, pool, rng, progress, decoded)
+        other = partial(cache.pick_bare, pool, rng, chunk_progress, decoded)
         return Background(remix(other, style.size, rng), texture=texture)
     crop = cache.crop(decoded, rng)
-    objects = objects_behind(decoded.photo, crop.place, composer.classes, style)
+    objects = background_objects(decoded.photo, crop.photo_xywh, composer.classes, style)
     return Background(crop.pixels.copy(), crop.spots, objects, texture)
 
 

@@ -34,8 +34,8 @@ from gddne.runtime.sources.source import Source, SpriteNeeds
 
 SCENE_VERSION = 2  # raised whenever the same inputs and settings come to give other scenes
 BANK_BYTES = 8 << 30  # for cut-outs; a model takes about 40 MB
-HEADROOM = 1.2  # by which stretch and rotation may enlarge a sprite beyond --scale
-BLURRING = 2.0  # enlargement beyond which a paste is visibly softer than a photo
+WARP_GROWTH = 1.2  # by which stretch and rotation may enlarge a sprite beyond --scale
+MAX_SHARP_ZOOM = 2.0  # enlargement beyond which a paste is visibly softer than a photo
 
 
 def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, float]:
@@ -114,7 +114,7 @@ class Inputs:
 
 
 def _needs(settings: SceneSettings, style: Style) -> SpriteNeeds:
-    largest = HEADROOM * style.scale[1] * min(style.size)
+    largest = WARP_GROWTH * style.scale[1] * min(style.size)
     wanted = style.elevation, style.shadows > 0, style.needs_shots, style.paper_transforms
     return SpriteNeeds(settings, settings.views, largest, *wanted)
 
@@ -128,8 +128,8 @@ def _name_as_listed(sources: list[Source], classes: list[str]) -> None:
 
 
 def _warn_of_blur(sources: list[Source], style: Style) -> None:
-    smallest = min(sources, key=lambda source: source.unit)
-    if (factor := style.scale[1] * min(style.size) / smallest.unit) > BLURRING:
+    smallest = min(sources, key=lambda source: source.object_pixels)
+    if (factor := style.scale[1] * min(style.size) / smallest.object_pixels) > MAX_SHARP_ZOOM:
         say(
             f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them."
             " Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."

@@ -60,7 +60,7 @@ class Photos:
         if not folder:
             return []
         found = with_classes(self._find(folder), self.classes, folder)
-        labelled = [photo for photo in found if photo.stated is not None]
+        labelled = [photo for photo in found if photo.annotation is not None]
         counts = Counter(photo.name_of(label) for photo in labelled for label in photo.labels)
         if not counts:
             cause = f"it has no label of {', '.join(self.classes[:5])}"
@@ -110,7 +110,12 @@ class Photos:
 def _digest(photos: Sequence[Photo], in_order: bool = False) -> str:
     photos = photos if in_order else sorted(photos, key=lambda photo: photo.digest)
     masks = iter(file_digests([photo.stand_mask for photo in photos if photo.stand_mask]))
-    return digest(*(photo.key + next(masks) if photo.stand_mask else photo.key for photo in photos))
+    return digest(
+        *(
+            photo.labelled_digest + next(masks) if photo.stand_mask else photo.labelled_digest
+            for photo in photos
+        )
+    )
 
 
 def _apart_from(validation: list[Photo], photos: list[Photo], folder: Path) -> list[Photo]:
@@ -125,7 +130,7 @@ def _apart_from(validation: list[Photo], photos: list[Photo], folder: Path) -> l
 
 def _without_unlabelled_copies(photos: list[Photo], real: list[Photo], folder: Path) -> list[Photo]:
     """Such a copy would teach the objects in it as background."""
-    bare = [photo for photo in photos if photo.stated is None]
+    bare = [photo for photo in photos if photo.annotation is None]
     labelled = [photo for photo in photos + real if photo.labels]
     if len(distinct := without_lookalikes(bare, labelled)) == len(bare):
         return photos

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gddne.runtime.scenes.sampling import even_pick, weighted_turn
+from gddne.runtime.scenes.sampling import even_pick, weighted_pick
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.transform import COMBINATIONS, Transform, transforms_in_turn
 
 DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are mostly small
 ON_REAL_PHOTOS = 1 / 3  # of the usual number of instances, since such a photo has its own
-DEPTH_SPREAD = 0.05  # of the range of scales, among objects that have their real sizes
+DEPTH_JITTER = 0.05  # of the range of scales, among objects that have their real sizes
 
 
 class SpriteRange(NamedTuple):
@@ -106,14 +106,14 @@ class Planner:
     ) -> PlannedInstance:
         # Each of the paper's combinations covers the classes and views evenly by itself.
         cycle = len(COMBINATIONS) if self.style.paper_transforms else 1
-        most, key = self.style.objects[1], (self.seed, index % cycle)
+        most, seeds = self.style.objects[1], (self.seed, index % cycle)
         slot = index // cycle * most + number
-        category, turn = weighted_turn(slot, self.sprites.shares, most, key)
-        turn, which = divmod(turn, len(self.sprites.by_class[category]))
+        category, draw = weighted_pick(slot, self.sprites.shares, most, seeds)
+        draw, which = divmod(draw, len(self.sprites.by_class[category]))
         source, transform = self.sprites.by_class[category][which], self._transform(rng)
         # Of a net that applies the combinations itself, take a sprite that has this scene's.
         step = cycle if source.transformed else 1
-        view = even_pick(turn, source.size // step, (*key, category, which)) * step + index % step
+        view = even_pick(draw, source.size // step, (*seeds, category, which)) * step + index % step
         paper_t = None
         if self.style.paper_transforms:
             row = view if source.transformed else slot * cycle + index % cycle
@@ -122,7 +122,7 @@ class Planner:
             if not source.transformed:
                 transform = Transform(*(a + b for a, b in zip(transform, drawn)))
         if sizes := self.sprites.sizes:
-            nearness = (1 - DEPTH_SPREAD) * nearness + DEPTH_SPREAD * rng.random()
+            nearness = (1 - DEPTH_JITTER) * nearness + DEPTH_JITTER * rng.random()
             pixels = self._pixels(nearness) * sizes[category]
         else:
             pixels = self._pixels(_nearness(rng))

@@ -1,6 +1,6 @@
 """Draws that are random and yet even: each run of them is a shuffled, stratified sample.
 
-Draw N is worked out from N and a key alone, so scenes can be made in any order.
+Draw N is worked out from N and a seeds alone, so scenes can be made in any order.
 """
 
 import math
@@ -17,13 +17,13 @@ STRATA = 64  # views in a run
 
 
 @lru_cache(1024)
-def _shuffled(count: int, run: int, key: tuple[int, ...]) -> np.ndarray:
-    return np.random.default_rng([*key, run, count]).permutation(count).astype(np.int32)
+def _shuffled(count: int, run: int, seeds: tuple[int, ...]) -> np.ndarray:
+    return np.random.default_rng([*seeds, run, count]).permutation(count).astype(np.int32)
 
 
 @lru_cache(4096)
-def _offsets(key: tuple[int, ...]) -> np.ndarray:
-    return np.random.default_rng(key).random(STRATA)
+def _offsets(seeds: tuple[int, ...]) -> np.ndarray:
+    return np.random.default_rng(seeds).random(STRATA)
 
 
 @lru_cache(16)
@@ -32,8 +32,8 @@ def _run_length(shares: tuple[float, ...], together: int) -> int:
     return classes * math.ceil(REPEATS * max(classes, together) / classes)
 
 
-def weighted_turn(
-    slot: int, shares: tuple[float, ...], together: int, key: tuple[int, ...]
+def weighted_pick(
+    slot: int, shares: tuple[float, ...], together: int, seeds: tuple[int, ...]
 ) -> tuple[int, int]:
     """A class, by its share, and about how many of the slots so far have had that class.
 
@@ -41,16 +41,19 @@ def weighted_turn(
     """
     length = _run_length(shares, together)
     run, place = divmod(slot, length)
-    stratum, offset = int(_shuffled(length, run, key)[place]), (_offsets(key)[0] + run * GOLDEN) % 1
+    stratum, offset = (
+        int(_shuffled(length, run, seeds)[place]),
+        (_offsets(seeds)[0] + run * GOLDEN) % 1,
+    )
     category = bisect(shares, (stratum + offset) / length)
     before = shares[category - 1] if category else 0
     earlier = round(run * length * (shares[category] - before))
     return category, earlier + stratum - math.ceil(before * length - offset)
 
 
-def even_pick(turn: int, count: int, key: tuple[int, ...]) -> int:
-    """One of `count` things. Successive turns cover them evenly, in no order."""
+def even_pick(draw: int, count: int, seeds: tuple[int, ...]) -> int:
+    """One of `count` things. Successive draws cover them evenly, in no order."""
     strata = min(count, STRATA)
-    run, place = divmod(turn, strata)
-    stratum = int(_shuffled(strata, run, key)[place])
-    return int((stratum + (_offsets(key)[stratum] + run * GOLDEN) % 1) * count / strata)
+    run, place = divmod(draw, strata)
+    stratum = int(_shuffled(strata, run, seeds)[place])
+    return int((stratum + (_offsets(seeds)[stratum] + run * GOLDEN) % 1) * count / strata)

@@ -35,7 +35,7 @@ class Scene:
     def jpeg(self) -> bytes:
         return encode_image(self.image, ".jpg", self.quality)
 
-    def stated(self, classes: tuple[str, ...]) -> ImageLabels:
+    def annotation(self, classes: tuple[str, ...]) -> ImageLabels:
         return ImageLabels(self.file_name, self.size_wh, self.labels, classes)
 
     def with_crowds_painted_out(self) -> "Scene":

@@ -52,7 +52,7 @@ def warp_sprite(
     instance: PlannedInstance, sprite: Sprite, style: Style, rng: random.Random
 ) -> WarpedSprite:
     rgba, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
-    a, b, c, d = linear_part(instance.transform, instance.pixels / sprite.unit)
+    a, b, c, d = linear_part(instance.transform, instance.pixels / sprite.object_pixels)
     if mirrored := style.mirror and rng.random() < 0.5:
         a, c = -a, -c
     wide, tall = abs(a) * width + abs(b) * height, abs(c) * width + abs(d) * height

@@ -14,7 +14,12 @@ from gddne.runtime.files import atomic
 
 BORDER = 2  # clear pixels around a sprite, for its soft edge to spread into
 PLANES = ("on_black", "shadow", "shot")  # the fields of a sprite that are images
-NUMBERS = {"unit": 1, "frame": 4, "colour": 3, "pose": 2}  # the others, and how many each has
+NUMBERS = {
+    "object_pixels": 1,
+    "frame": 4,
+    "colour": 3,
+    "pose": 2,
+}  # the others, and how many each has
 _ENDS = list(accumulate(NUMBERS.values()))
 _ROW = np.dtype([("planes", "i8", (len(PLANES), 4)), ("numbers", "f8", _ENDS[-1])])
 
@@ -26,7 +31,7 @@ class Sprite:
     on_black: np.ndarray  # uint8 (H, W, 4), premultiplied
     shadow: np.ndarray | None  # uint8: the share of light lost, over the whole frame, coarse
     shot: np.ndarray | None  # uint8 RGB: the untouched photo of the whole frame
-    unit: float  # pixels that the object's largest view spans
+    object_pixels: float  # pixels that the object's largest view spans
     frame: tuple[float, float, float, float]  # x, y, width, height, in this sprite's pixels
     colour: tuple[float, float, float]  # the mean, in 0..255
     pose: tuple[float, float] | None
@@ -34,12 +39,12 @@ class Sprite:
 
 def make_sprite(
     on_black: np.ndarray,
-    unit: float | None = None,
+    object_pixels: float | None = None,
     pose: tuple[float, float] | None = None,
     shadow: np.ndarray | None = None,
     shot: np.ndarray | None = None,
 ) -> Sprite | None:
-    """None if the view shows nothing. With no `unit`, the view is its own largest."""
+    """None if the view shows nothing. With no `object_pixels`, the view is its own largest."""
     alpha = cv2.extractChannel(on_black, 3)
     if alpha.max() < 128:
         return None
@@ -50,7 +55,7 @@ def make_sprite(
         cv2.copyMakeBorder(tight, *[BORDER] * 4, cv2.BORDER_CONSTANT, value=0),
         shadow,
         shot,
-        unit or max(width, height),
+        object_pixels or max(width, height),
         (BORDER - x, BORDER - y, alpha.shape[1], alpha.shape[0]),
         (255 * red / cover, 255 * green / cover, 255 * blue / cover),
         pose,

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gddne.runtime.cutout_names import is_companion, pose_of, shadow_of, shot_of
+from gddne.runtime.cutout_names import is_companion, pose_of, shadow_path, shot_path
 from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import find_files
@@ -17,12 +17,12 @@ from gddne.runtime.parallel import threaded
 from gddne.runtime.sources.bank import Sprite, make_sprite
 from gddne.runtime.sources.source import SpriteNeeds
 
-MEASURED = 16  # cut-outs read to find how large the object is
-FEWEST = 36  # that a source keeps, however large the bank
+SIZE_SAMPLES = 16  # cut-outs read to find how large the object is
+MIN_KEPT = 36  # that a source keeps, however large the bank
 SHADOW_SIDE = 48
 HAZE = 32  # alpha under which a pixel is not seen, unless it is the soft edge of something
-NEAR = 0.04  # of an object's size: pieces this close count as one
-SPECK = 0.02  # of the largest piece's area, under which a piece that lies apart is dropped
+JOINED_GAP = 0.04  # of an object's size: pieces this close count as one
+MIN_PIECE = 0.02  # of the largest piece's area, under which a piece that lies apart is dropped
 REMEDY = "Cut-outs are RGBA images; `repro capture FOLDER --cutouts DIR` makes them."
 
 
@@ -48,12 +48,12 @@ def read_cutout(path: Path) -> np.ndarray:
 def _cleaned(alpha: np.ndarray) -> np.ndarray:
     """Without the specks and the haze that an eraser or a background remover leaves behind."""
     solid = (alpha >= HAZE).view(np.uint8)
-    side = 2 * round(2 + NEAR * cv2.countNonZero(solid) ** 0.5) + 1
+    side = 2 * round(2 + JOINED_GAP * cv2.countNonZero(solid) ** 0.5) + 1
     near = cv2.dilate(solid, np.ones((side, side), np.uint8))
     count, parts = cv2.connectedComponents(near)
     if count > 2:
         areas = np.bincount(parts[solid.view(bool)])
-        near = (areas >= SPECK * areas.max()).view(np.uint8)[parts]
+        near = (areas >= MIN_PIECE * areas.max()).view(np.uint8)[parts]
     kept = alpha * near
     if cv2.countNonZero(kept) < cv2.countNonZero(alpha):  # the haze reaches up to the object, too
         kept[kept <= min(HAZE - 1, np.percentile(alpha[near == 0], 95))] = 0
@@ -80,44 +80,46 @@ class CutoutSource:
             )
             raise GddneError(folder, cause, "Widen --elevation." if files else REMEDY)
         for path in self.files if needs.shots and name else ():
-            if not shot_of(path).is_file():
-                cause = f"it has no {shot_of(path).name} to blend the background or shadow with"
+            if not shot_path(path).is_file():
+                cause = f"it has no {shot_path(path).name} to blend the background or shadow with"
                 raise GddneError(path, cause, REMEDY)
 
     @cached_property
-    def unit(self) -> float:
+    def object_pixels(self) -> float:
         posed = [path for path in self.files if _pose(path)] or self.files
-        picks = np.unique((np.arange(MEASURED) * 0.618034 % 1 * len(posed)).astype(int))
+        picks = np.unique((np.arange(SIZE_SAMPLES) * 0.618034 % 1 * len(posed)).astype(int))
         return max(threaded(lambda index: _extent(read_cutout(posed[index])), picks))
 
     @property
     def bank_bytes(self) -> float:
         """About how much its sprites take. A view fills some 60% of the largest one's square."""
-        return self.count * 0.6 * 4 * min(self.unit, self.needs.largest_pixels) ** 2
+        return self.count * 0.6 * 4 * min(self.object_pixels, self.needs.largest_pixels) ** 2
 
     def thin(self, share: float) -> None:
-        keep = max(min(self.count, FEWEST), round(share * self.count))
+        keep = max(min(self.count, MIN_KEPT), round(share * self.count))
         self.files = [self.files[turn * self.count // keep] for turn in range(keep)]
         self.count = keep
 
     def identity(self) -> dict[str, Any]:
-        files = [file for path in self.files for file in (path, shadow_of(path), shot_of(path))]
+        files = [file for path in self.files for file in (path, shadow_path(path), shot_path(path))]
         return {"class": self.name, "cutouts": self.count, "files": fingerprint(self.folder, files)}
 
     def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]:
-        unit = self.unit
-        return threaded(lambda index: self._sprite(self.files[index], unit), indices, workers)
+        object_pixels = self.object_pixels
+        return threaded(
+            lambda index: self._sprite(self.files[index], object_pixels), indices, workers
+        )
 
-    def _sprite(self, path: Path, posed_unit: float) -> Sprite | None:
+    def _sprite(self, path: Path, posed_pixels: float) -> Sprite | None:
         straight, pose, needs = read_cutout(path), _pose(path), self.needs
-        unit = posed_unit if pose else _extent(straight)
-        shrink = min(1.0, self.needs.largest_pixels / unit)
+        object_pixels = posed_pixels if pose else _extent(straight)
+        shrink = min(1.0, self.needs.largest_pixels / object_pixels)
         size = [max(1, round(side * shrink)) for side in straight.shape[1::-1]]
         shadow = shot = None
-        if needs.shadows and shadow_of(path).is_file():
-            lost = read_image(shadow_of(path))[..., 0]
-            shadow = cv2.resize(lost, (SHADOW_SIDE, SHADOW_SIDE), interpolation=cv2.INTER_AREA)
+        if needs.shadows and shadow_path(path).is_file():
+            darkness = read_image(shadow_path(path))[..., 0]
+            shadow = cv2.resize(darkness, (SHADOW_SIDE, SHADOW_SIDE), interpolation=cv2.INTER_AREA)
         if needs.shots and self.name:
-            shot = cv2.resize(read_image(shot_of(path)), size, interpolation=cv2.INTER_AREA)
+            shot = cv2.resize(read_image(shot_path(path)), size, interpolation=cv2.INTER_AREA)
         on_black = cv2.resize(premultiply(straight), size, interpolation=cv2.INTER_AREA)
-        return make_sprite(on_black, unit * shrink, pose, shadow, shot)
+        return make_sprite(on_black, object_pixels * shrink, pose, shadow, shot)

@@ -12,12 +12,12 @@ from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import premultiply
-from gddne.runtime.photos.likeness import turned
+from gddne.runtime.photos.likeness import oriented
 from gddne.runtime.photos.lookalikes import picture_hash
 from gddne.runtime.sources.cutouts import find_cutouts, read_cutout
 
-NEAR_BITS = 10  # of 64, in the hash of an object's colours and its outline
-NEAR_COLOUR = 6  # levels by which resizing and compression may move a mean colour
+MAX_COPY_BITS = 10  # of 64, in the hash of an object's colours and its outline
+MAX_COPY_COLOUR_GAP = 6  # levels by which resizing and compression may move a mean colour
 
 
 def find_distractors(folder: Path, classes: Sequence[str], cutouts: list[Path]) -> list[Path]:
@@ -35,8 +35,8 @@ def find_distractors(folder: Path, classes: Sequence[str], cutouts: list[Path]) 
             path
             for path, hashed, colour in zip(kept, *_signatures(kept))
             if not (
-                (np.bitwise_count(hashes ^ hashed[0]).min(1) <= NEAR_BITS)
-                & (abs(colours - colour).max(1) <= NEAR_COLOUR)
+                (np.bitwise_count(hashes ^ hashed[0]).min(1) <= MAX_COPY_BITS)
+                & (abs(colours - colour).max(1) <= MAX_COPY_COLOUR_GAP)
             ).any()
         ]
     if found and not kept:
@@ -59,7 +59,7 @@ def _signatures(paths: list[Path]) -> tuple[np.ndarray, np.ndarray]:
             cv2.cvtColor(tight, cv2.COLOR_RGBA2GRAY), 0.75, tight[..., 3], 0.25, 0
         )
         return [
-            *(int(picture_hash(turned(grey, way))[0]) for way in (0, 4)),
+            *(int(picture_hash(oriented(grey, way))[0]) for way in (0, 4)),
             *(round(255 * each / cover) for each in colour),
         ]
 

@@ -10,7 +10,7 @@ from gddne.runtime.classes import class_name
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.model.choose import choose, start
-from gddne.runtime.model.poses import spread, within
+from gddne.runtime.model.poses import sample_poses, within
 from gddne.runtime.parallel import threaded
 from gddne.runtime.sources.bank import Sprite, make_sprite
 from gddne.runtime.sources.source import SpriteNeeds
@@ -21,7 +21,7 @@ class ModelSource:
     def __init__(self, model: Path, needs: SpriteNeeds) -> None:
         self.path, self.provider, self.card = choose(model, needs.model)
         self.name, self.count = class_name(self.card.name, model), needs.views
-        self.unit, self.seed = self.card.pixels * self.card.fill, needs.model.seed
+        self.object_pixels, self.seed = self.card.pixels * self.card.fill, needs.model.seed
         self.transformed = needs.paper_transforms and self.card.learned_transforms
         self.covered = within(self.card.covered, *(needs.elevation or (-90, 90)))
         if not self.covered:
@@ -46,10 +46,13 @@ class ModelSource:
         generator = start(self.path, self.provider)
 
         def draw(batch: np.ndarray) -> list[Sprite | None]:
-            poses = spread(self.covered, batch, self.seed)
+            poses = sample_poses(self.covered, batch, self.seed)
             t = transforms_in_turn(batch, self.seed) if self.transformed else None
             views = generator.render(poses, t)
-            return [make_sprite(view, self.unit, pose) for view, pose in zip(views, poses.tolist())]
+            return [
+                make_sprite(view, self.object_pixels, pose)
+                for view, pose in zip(views, poses.tolist())
+            ]
 
         batches = np.split(indices, range(generator.batch, len(indices), generator.batch))
         for sprites in threaded(draw, batches, workers):

@@ -64,7 +64,7 @@ def _shape(seed: int, index: int) -> Sprite | None:
 
 
 class ShapeSource:
-    name, count, unit, transformed = "", 1000, float(SIDE), False
+    name, count, object_pixels, transformed = "", 1000, float(SIDE), False
 
     def __init__(self, seed: int) -> None:
         self.seed = seed

@@ -11,7 +11,7 @@ from gddne.repro.cli import main
 from gddne.runtime.model import outputs
 from gddne.runtime.model.card import variant_path
 from gddne.runtime.model.generator import Generator
-from gddne.runtime.model.poses import spread
+from gddne.runtime.model.poses import sample_poses
 
 
 def signature(values):
@@ -34,7 +34,7 @@ def test_the_file_contract(fast_model, paper_model):
 @pytest.mark.parametrize("precision", ["int8", "fp16"])
 def test_variants_agree_with_float_on_new_poses(fast_model, precision):
     exact, variant = Generator(fast_model), Generator(variant_path(fast_model, precision))
-    poses = spread(exact.card.covered, np.arange(21), seed=5)
+    poses = sample_poses(exact.card.covered, np.arange(21), seed=5)
     found = outputs.agreement(variant.outputs(poses), exact.outputs(poses))
     assert found.decibels >= 40
     assert found.matte_iou >= 0.99

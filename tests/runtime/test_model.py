@@ -13,7 +13,7 @@ from gddne.runtime.model import choose
 from gddne.runtime.model.card import variant_path
 from gddne.runtime.model.generator import CPU, CUDA, Generator
 from gddne.runtime.model.outputs import segment
-from gddne.runtime.model.poses import covered, spread
+from gddne.runtime.model.poses import covered, sample_poses
 from gddne.runtime.model.settings import ModelSettings
 from gddne.runtime.transform import COLUMNS, FILL, apply_transform, transforms_in_turn
 
@@ -24,12 +24,12 @@ def test_only_covered_poses_are_drawn():
     low = [(azimuth, 10) for azimuth in range(0, 360, 10)]
     high = [(azimuth % 360, 30) for azimuth in range(300, 430, 10)]
     poses = np.array([*low, *high, (5, 90)], float)
-    azimuth, elevation = spread(covered(poses, between_rings=True), np.arange(3000), seed=0).T
+    azimuth, elevation = sample_poses(covered(poses, between_rings=True), np.arange(3000), seed=0).T
     assert set(azimuth[elevation > 30]) == {5}
     assert set(elevation[(azimuth > 60) & (azimuth < 300)]) == {10}
     assert np.histogram(azimuth[elevation == 10], 12, (0, 360))[0].min() > 40
     assert ((elevation > 10) & (elevation < 30)).sum() > 1000
-    assert set(spread(covered(poses, False), np.arange(3000), seed=0)[:, 1]) <= {10, 30, 90}
+    assert set(sample_poses(covered(poses, False), np.arange(3000), seed=0)[:, 1]) <= {10, 30, 90}
 
 
 def test_no_pair_of_transforms_leaves_the_image():

@@ -247,7 +247,7 @@ def test_a_stand_mask_that_cannot_be_meant_is_refused(tmp_path, mask, cause):
 def test_labels_that_cannot_be_read_are_never_ignored(tmp_path, name, text, cause):
     photos(tmp_path, 1)
     (tmp_path / "room0.jpg.json").write_text('{"title": "room0.jpg"}')  # an album's sidecar
-    assert find_photos(tmp_path)[0].stated is None
+    assert find_photos(tmp_path)[0].annotation is None
     (tmp_path / name).write_text(text)
     with pytest.raises(GddneError, match=f"{name}: .*{cause}"):
         find_photos(tmp_path)

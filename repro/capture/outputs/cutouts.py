@@ -11,7 +11,7 @@ import numpy as np
 from gddne.repro.capture.boxes import resized
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger, write_ledger
 from gddne.repro.capture.matting.cutout import Cutout
-from gddne.runtime.cutout_names import POSE_IN_NAME, shadow_of, shot_of
+from gddne.runtime.cutout_names import POSE_IN_NAME, shadow_path, shot_path
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, entries
 from gddne.runtime.images import premultiply, read_image, unpremultiply, write_image
@@ -54,9 +54,9 @@ def check_cutout_folder(folder: Path, origin: Origin) -> None:
 def stage_cutout(file: Path, cutout: Cutout, photo: np.ndarray) -> None:
     write_image(file, cutout.rgba)
     if photo.shape[2] == 3:  # a photo that came matted has no untouched shot
-        write_image(shot_of(file), cutout.box.of(photo))
+        write_image(shot_path(file), cutout.box.of(photo))
     if cutout.shadow is not None:
-        write_image(shadow_of(file), cutout.shadow)
+        write_image(shadow_path(file), cutout.shadow)
 
 
 def rescale(cutout: Path, factor: float) -> None:
@@ -64,9 +64,9 @@ def rescale(cutout: Path, factor: float) -> None:
     rgba = read_image(cutout, alpha=True)
     width, height = (max(1, round(side * factor)) for side in rgba.shape[1::-1])
     write_image(cutout, unpremultiply(resized(premultiply(rgba), (width, height))))
-    if (shot := shot_of(cutout)).exists():
+    if (shot := shot_path(cutout)).exists():
         write_image(shot, resized(read_image(shot), (width, height)))
-    if (shadow := shadow_of(cutout)).exists():
+    if (shadow := shadow_path(cutout)).exists():
         write_image(shadow, resized(read_image(shadow)[..., 0], (width, height)))
 
 
@@ -90,7 +90,7 @@ def publish(folder: Path, origin: Origin, staged: Mapping[str, Path]) -> None:
 
 
 def _layers(cutout: Path) -> tuple[Path, Path, Path]:
-    return shadow_of(cutout), shot_of(cutout), cutout
+    return shadow_path(cutout), shot_path(cutout), cutout
 
 
 def _mark(path: Path) -> str:

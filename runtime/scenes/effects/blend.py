@@ -15,7 +15,7 @@ from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite, grey_to_rgb
 
 COMPONENTS = ("foreground", "background", "shadow")
-NOISE_SIGMA = 0.95  # of the slides' 3 x 3 filter
+SMOOTHING_SIGMA = 0.95  # of the slides' 3 x 3 filter
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class Blender:
     pools: dict[str, PhotoPool]  # for each component whose new images come from a folder
     cache: BackgroundCache
     rng: random.Random
-    progress: float  # through the chunk
+    chunk_progress: float  # through the chunk
 
     def new_image(self, component: str, height: int, width: int) -> np.ndarray:
         source = getattr(self.style, component)
         if component in self.pools:
-            photo = self.cache.pick(self.pools[component], self.rng, self.progress)
+            photo = self.cache.pick(self.pools[component], self.rng, self.chunk_progress)
             window = self.cache.crop(photo, self.rng).pixels
             zoom = max(height / window.shape[0], width / window.shape[1], 0.5)
             part = window[: round(height / zoom) or 1, : round(width / zoom) or 1]
@@ -38,7 +38,9 @@ class Blender:
             return np.full((height, width, 3), 255 * (source == "white"), np.uint8)
         generator = np.random.default_rng(self.rng.getrandbits(64))
         uniform = generator.integers(0, 256, (height, width, 3), np.uint8)
-        return uniform if source == "uniform" else cv2.GaussianBlur(uniform, (3, 3), NOISE_SIGMA)
+        return (
+            uniform if source == "uniform" else cv2.GaussianBlur(uniform, (3, 3), SMOOTHING_SIGMA)
+        )
 
     def foreground(self, warped: WarpedSprite) -> None:
         if weight := self.style.weight_of("foreground"):
@@ -52,19 +54,19 @@ class Blender:
         return self._with_shot("background", scene, shot, 0, 0)
 
     def shadow(
-        self, scene: np.ndarray, placement: Placement, lost: np.ndarray, x: int, y: int
+        self, scene: np.ndarray, placement: Placement, darkness: np.ndarray, x: int, y: int
     ) -> None:
         if self.style.shadow == "scene" and self.style.shadow_weight == 1:
-            return darken(scene, lost, x, y)
-        there, own = overlap(x, y, lost.shape, scene.shape)
-        if not scene[there].size or not lost.any():
+            return darken(scene, darkness, x, y)
+        there, own = overlap(x, y, darkness.shape, scene.shape)
+        if not scene[there].size or not darkness.any():
             return None
         if self.style.shadow == "scene":
-            new = cv2.convertScaleAbs(scene[there], alpha=1 - lost.max() / 255)
+            new = cv2.convertScaleAbs(scene[there], alpha=1 - darkness.max() / 255)
         else:
             new = self.new_image("shadow", *scene[there].shape[:2])
         new = self._with_shot("shadow", new, placement, there[1].start, there[0].start)
-        share = lost[own].astype(np.float32) / lost.max()
+        share = darkness[own].astype(np.float32) / darkness.max()
         scene[there] = cv2.blendLinear(scene[there], new, 1 - share, share)
         return None
 

@@ -12,10 +12,10 @@ from gddne.runtime.transform import colour_matrix
 
 Colour = tuple[float, float, float]
 SHAPE_GREY = 200
-BRIGHTEST = 250  # the most that an object's mean colour is raised to
+MAX_MEAN_LEVEL = 250  # the most that an object's mean colour is raised to
 
 
-def _harden(warped: WarpedSprite, stops: float, rng: random.Random) -> None:
+def _raise_contrast(warped: WarpedSprite, stops: float, rng: random.Random) -> None:
     """Harder light than the turntable's deepens all the shading, and the fine detail more."""
     steeper, detail = 2 ** (stops * rng.uniform(-0.4, 0.8)), 2 ** (1.5 * stops * rng.random()) - 1
     flat = cv2.transform(warped.alpha, np.array(warped.sprite.colour)[:, None] / 255)
@@ -29,7 +29,7 @@ def _harden(warped: WarpedSprite, stops: float, rng: random.Random) -> None:
 def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
     t, level = warped.instance.transform, max(*warped.sprite.colour, 1)
     if style.contrast:
-        _harden(warped, style.contrast, rng)
+        _raise_contrast(warped, style.contrast, rng)
     if not (t.log_brightness or t.log_saturation):
         return
     gain = 1.0
@@ -37,7 +37,7 @@ def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
         # A camera exposes for its scene: a dark object may come out lighter, and a white one never
         # so light that its shape is lost.
         gain = 2 ** (2 * style.exposure * max(0, 1 - level / 128) * rng.random())
-        gain *= min(1, BRIGHTEST / (level * 2**style.exposure))
+        gain *= min(1, MAX_MEAN_LEVEL / (level * 2**style.exposure))
     warmth = rng.uniform(-1, 1)  # lamps differ mostly from blue to orange
     tints = (0.7 * way * warmth + 0.3 * rng.uniform(-1, 1) for way in (1, 0, -1))
     casts = [[gain * (1 + style.colour * tint)] for tint in tints]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gddne.runtime.labels.masks import Bitmap, overlap
-from gddne.runtime.scenes.behind import ObjectBehind, hide
+from gddne.runtime.scenes.background_objects import BackgroundObject, hide
 from gddne.runtime.scenes.placement import Placement
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
@@ -19,7 +19,7 @@ LEAST_PIXELS = 4
 def scatter(
     sprites: Iterable[WarpedSprite],
     spots: np.ndarray | None,
-    behind: list[ObjectBehind],
+    behind: list[BackgroundObject],
     style: Style,
     rng: random.Random,
 ) -> list[Placement]:

@@ -23,7 +23,7 @@ from gddne.repro.capture.views import read_views
 from gddne.repro.demo.products import film_products, paint_backgrounds
 from gddne.repro.demo.rooms import paint_room
 from gddne.repro.demo.studio import shoot
-from gddne.runtime.cutout_names import pose_of, shadow_of, shot_of
+from gddne.runtime.cutout_names import pose_of, shadow_path, shot_path
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import image_size_wh, read_image, write_image
 
@@ -57,7 +57,11 @@ def test_the_command_writes_views_cutouts_and_a_sheet(folder, out, tmp_path):
     cutouts = sorted((tmp_path / "cut").glob("*[0-9].png"))
     assert [pose_of(path) for path in cutouts] == list(zip(views.azimuth, views.elevation))
     for path in cutouts:
-        assert image_size_wh(path) == image_size_wh(shadow_of(path)) == image_size_wh(shot_of(path))
+        assert (
+            image_size_wh(path)
+            == image_size_wh(shadow_path(path))
+            == image_size_wh(shot_path(path))
+        )
 
 
 def test_files_as_people_save_them_give_the_clean_result(folder, out, tmp_path):
@@ -96,7 +100,7 @@ def test_photos_posed_by_hand_give_cutouts_only(folder, out):
     captured = capture(folder, out, CaptureSettings(matting="colour", unposed=True))
     assert captured.views is None
     assert not out.exists()
-    cutouts = [path for path in captured.cutouts.glob("*.png") if shadow_of(path).exists()]
+    cutouts = [path for path in captured.cutouts.glob("*.png") if shadow_path(path).exists()]
     assert [pose_of(path) for path in cutouts] == [None, None]
 
 

@@ -15,14 +15,14 @@ BOX_FILL = 0.5
 
 
 @dataclass
-class ObjectBehind:
+class BackgroundObject:
     """A labelled object of the background photo, in the scene's pixels."""
 
     original: Label
     whole: Bitmap
     framed: Bitmap  # the part that lies inside the scene
     showing: Bitmap  # the part of that which nothing hides yet
-    spare: float  # how many more pixels may be hidden
+    hidable: float  # how many more pixels may be hidden
 
     def label(self, style: Style) -> Label:
         """Once all is placed. A side of the box moves only if the object's end there is lost."""
@@ -42,22 +42,22 @@ class ObjectBehind:
         return changed.clipped(style.size)
 
 
-def objects_behind(
-    photo: Photo, place: Box, classes: tuple[str, ...], style: Style
-) -> list[ObjectBehind]:
-    """Those that show in a scene in which the photo has the x, y, width and height of `place`."""
+def background_objects(
+    photo: Photo, photo_xywh: Box, classes: tuple[str, ...], style: Style
+) -> list[BackgroundObject]:
+    """The photo's objects that show in a scene, in which the whole photo lies at `photo_xywh`."""
     found = []
-    for label in photo.numbered(photo.labels_at(place[2:], place[:2]), classes):
+    for label in photo.numbered(photo.labels_at(photo_xywh[2:], photo_xywh[:2]), classes):
         whole = label.region()
         framed = whole.clipped(style.size)
         if framed.area >= max(1, LEAST_KEPT * whole.area):
-            spare = style.occlusion * framed.area * (1 if label.mask else BOX_FILL)
+            hidable = style.occlusion * framed.area * (1 if label.mask else BOX_FILL)
             showing = Bitmap(framed.pixels.copy(), framed.x, framed.y)
-            found.append(ObjectBehind(label, whole, framed, showing, spare))
+            found.append(BackgroundObject(label, whole, framed, showing, hidable))
     return found
 
 
-def hide(objects: list[ObjectBehind], cover: Bitmap) -> bool:
+def hide(objects: list[BackgroundObject], cover: Bitmap) -> bool:
     """Hide what lies under `cover`. If that is too much for one object, hide nothing and say so."""
     hits = []
     for each in objects:
@@ -65,10 +65,10 @@ def hide(objects: list[ObjectBehind], cover: Bitmap) -> bool:
         there, own = overlap(x, y, cover.pixels.shape, each.showing.pixels.shape)
         if (under := each.showing.pixels[there]).size:
             hidden = under & cover.pixels[own]
-            if (count := int(np.count_nonzero(hidden))) > each.spare:
+            if (count := int(np.count_nonzero(hidden))) > each.hidable:
                 return False
             hits.append((each, under, hidden, count))
     for each, under, hidden, count in hits:
         under -= hidden
-        each.spare -= count
+        each.hidable -= count
     return True

@@ -54,12 +54,12 @@ class Fit(NamedTuple):
     """How well a folder of photos fits what a label file says. The largest wins."""
 
     exact: bool  # the path that the file gives leads there
-    twin: bool  # it does, but for names such as images and labels
+    parallel: bool  # it does, but for names such as images and labels
     shared: int  # tags that both have
     plausible: bool  # False if the file names another folder, which is missing, or another name
 
 
-class Owners:
+class PhotoIndex:
     """An index of photos by name."""
 
     def __init__(self, photos: Iterable[Path]) -> None:
@@ -88,9 +88,10 @@ class Owners:
             namesakes = self._by_name.get(name_key(name), [])
             found.append(self._best(file, name, (folder, file.stem, said), namesakes))
         # If some of its photos lie where it says, one that lies elsewhere may be a namesake.
-        placed = any(best[1].twin for best in found if best)
+        placed = any(best[1].parallel for best in found if best)
         return [
-            best and (best[0], best[1].plausible and (best[1].twin or not placed)) for best in found
+            best and (best[0], best[1].plausible and (best[1].parallel or not placed))
+            for best in found
         ]
 
     def of_files(self, files: Sequence[Path]) -> list[tuple[Path, bool] | None]:
@@ -102,9 +103,9 @@ class Owners:
             namesakes = self._by_stem.get(key) or self._by_name.get(key, [])
             found.append(self._best(file, stem, said, namesakes))
         # If some lie with their photos, the rest are of photos that were deleted.
-        placed = any(best[1].twin for best in found if best)
+        placed = any(best[1].parallel for best in found if best)
         return [
-            (best[0], best[1].plausible) if best and (best[1].twin or not placed) else None
+            (best[0], best[1].plausible) if best and (best[1].parallel or not placed) else None
             for best in found
         ]
 
