@@ -80,9 +80,13 @@ class PerName(click.ParamType):
         return {str(name): self.each.convert(each, param, ctx) for name, each in value.items()}
 
 
-def setting(default: Any, kind: click.ParamType, help: str) -> Any:
-    """A field of a `Settings` dataclass. A default of None means "not set"."""
-    return dataclasses.field(default=default, metadata={"kind": kind, "help": help})
+def setting(default: Any, kind: click.ParamType, help: str, section: str = "") -> Any:
+    """A field of a `Settings` dataclass. A default of None means "not set".
+
+    `section` lists it in the help under a heading other than its class's.
+    """
+    metadata = {"kind": kind, "help": help, "section": section}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 def flag(name: str) -> str:
@@ -166,7 +170,7 @@ def options(
                 name,
                 field.name,
                 cls=SectionOption,
-                section=settings.section,
+                section=field.metadata["section"] or settings.section,
                 type=kind,
                 is_flag=kind is click.BOOL or None,
                 default=defaults.get(field.name),

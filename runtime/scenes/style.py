@@ -13,7 +13,16 @@ MAX_SIDE, MAX_THINGS = 8192, 500
 SHARE = Number(0, 1)
 COUNTS = Span(click.IntRange(0, MAX_THINGS))
 FILLS = ("unaltered", "white", "black", "uniform", "noise")
-FILLS_HELP = f"{', '.join(FILLS)}, or a folder of photos or textures"
+BLENDING = "Blending with the shot (the green-screen slides)"  # a section of the help
+
+
+def _blend_source(default: str, text: str) -> Any:
+    choices = f"{', '.join(FILLS)}, or a folder of photos or textures"
+    return setting(default, click.STRING, f"{text} {choices}.", BLENDING)
+
+
+def _blend_weight(default: float, image: str) -> Any:
+    return setting(default, SHARE, f"The new {image}'s share; the shot has the rest.", BLENDING)
 
 
 @dataclass(frozen=True)
@@ -78,24 +87,18 @@ class Style(Settings):
     )
     contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
-    shadows: float = setting(0.5, SHARE, "Share of things that cast a shadow.")
+    shadows: float = setting(
+        0.5, SHARE, "How often shadows are cast: the share of things with one."
+    )
     blur: float = setting(1.4, Number(0, 20), "Largest camera blur: a Gaussian's sigma, in pixels.")
     noise: float = setting(6, Number(0, 64), "Largest sensor noise: its sigma, in grey levels.")
     jpeg: tuple[int, int] = setting((80, 95), Span(click.IntRange(1, 100)), "JPEG quality.")
-    foreground: str = setting(
-        "unaltered", click.STRING, f"The objects' new texture, to teach a category: {FILLS_HELP}."
-    )
-    background: str = setting(
-        "scene", click.STRING, f"The new backdrop: scene (a photo of --backgrounds), {FILLS_HELP}."
-    )
-    shadow: str = setting(
-        "scene", click.STRING, f"What fills a shadow: scene (darkened), {FILLS_HELP}."
-    )
-    foreground_weight: float = setting(
-        0.5, SHARE, "The new texture's share; the shot has the rest."
-    )
-    background_weight: float = setting(1, SHARE, "The new backdrop's share; the shot has the rest.")
-    shadow_weight: float = setting(1, SHARE, "The new shadow's share; the shot has the rest.")
+    foreground: str = _blend_source("unaltered", "The objects' new texture, to teach a category:")
+    background: str = _blend_source("scene", "The new backdrop: scene (a photo of --backgrounds),")
+    shadow: str = _blend_source("scene", "What a shadow is filled with: scene (darkened),")
+    foreground_weight: float = _blend_weight(0.5, "texture")
+    background_weight: float = _blend_weight(1, "backdrop")
+    shadow_weight: float = _blend_weight(1, "shadow")
 
     def weight_of(self, component: str) -> float:
         """The new image's share in the foreground, the background or the shadow."""
