@@ -58,9 +58,11 @@ setup(
         "gddne.repro.capture.outputs": ["*.html"],
     },
     install_requires=[
+        "cachetools>=5.5",
         "click>=8.2.1",
         "filelock>=3.13",
         "imagehash>=4.3.2",
+        "loky>=3.5",
         "natsort>=8",
         "numpy>=2",
         f"onnxruntime-gpu>=1.23,!=1.27.0; {HAS_GPU_WHEEL}",

@@ -1,6 +1,5 @@
 """Executors, and a map over them whose memory does not grow with the job."""
 
-import math
 import multiprocessing.connection
 import os
 import signal
@@ -14,7 +13,7 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     ThreadPoolExecutor,
 )
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,41 +24,36 @@ from gddne.runtime.errors import GddneError
 
 T = TypeVar("T")
 CGROUP = Path("/sys/fs/cgroup")
-MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows waits on no more
+MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows cannot wait on more
+QUEUED_PER_WORKER = 3  # tasks submitted ahead, so that no worker waits for its next
 WORKER_BYTES = 500 << 20  # a scene worker with its full cache of backgrounds
 
 
-def _limit(*names: str) -> list[float]:
-    """The numbers in a container's limit files, or none where there is no limit."""
-    try:
-        numbers = [float(word) for name in names for word in (CGROUP / name).read_text().split()]
-    except (OSError, ValueError):  # no such file, or "max"
-        return []
-    return numbers if min(numbers, default=0) > 0 else []
-
-
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota = _limit("cpu.max") or _limit("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
-    return min(cores or 1, math.ceil(quota[0] / quota[1])) if quota else cores or 1
+    """The cores that this process's affinity and its container's CPU quota allow."""
+    from loky import cpu_count  # only here, so that workers start without it
+
+    return cpu_count()
 
 
 def default_workers() -> int:
-    """One for each core that this container may use, if its memory holds that many."""
-    limits = _limit("memory.max") + _limit("memory/memory.limit_in_bytes")
-    memory = min([psutil.virtual_memory().total, *limits])
-    return max(1, min(usable_cores(), int(memory // WORKER_BYTES) - 1))
+    """One for each usable core, if the memory holds that many beside the parent process."""
+    memory = psutil.virtual_memory().total
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):  # a container's limit
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            memory = min(memory, int((CGROUP / name).read_text()))
+    return max(1, min(usable_cores(), memory // WORKER_BYTES - 1))
 
 
 def in_order(
-    executor: Executor, work: Callable[[Any], T], items: Iterable[Any], ahead: int
+    executor: Executor, work: Callable[..., T], items: Iterable, workers: int
 ) -> Iterator[T]:
-    """`map`, with at most `ahead` items submitted and not yet yielded."""
+    """`map`, with only a few items for each worker submitted and not yet yielded."""
     pending: deque[Future[T]] = deque()
     try:
         for item in items:
             pending.append(executor.submit(work, item))
-            if len(pending) >= ahead:
+            if len(pending) >= QUEUED_PER_WORKER * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -70,7 +64,7 @@ def in_order(
 
 @contextmanager
 def threads(workers: int) -> Iterator[Executor]:
-    """For work in OpenCV and onnxruntime, which release the GIL. Their own threads would fight."""
+    """For work that releases the GIL. OpenCV's own threads would compete, so they are off."""
     before = cv2.getNumThreads()
     cv2.setNumThreads(1)
     try:
@@ -83,7 +77,7 @@ def threads(workers: int) -> Iterator[Executor]:
 def threaded(work: Callable[[Any], T], items: Iterable[Any], workers: int = 0) -> Iterator[T]:
     workers = workers or usable_cores()
     with threads(workers) as executor:
-        yield from in_order(executor, work, items, 3 * workers)
+        yield from in_order(executor, work, items, workers)
 
 
 def _start_worker() -> None:
@@ -124,8 +118,7 @@ def cluster(address: str) -> Iterator[tuple[Executor, int]]:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         cause = f"no Dask scheduler answers there ({error})"
-        raise GddneError(
-            address, cause, "Check the address that `dask scheduler` printed."
-        ) from None
+        remedy = "Check the address that `dask scheduler` printed."
+        raise GddneError(address, cause, remedy) from None
     with client:
         yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))

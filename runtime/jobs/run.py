@@ -34,7 +34,7 @@ def run_chunks(
         else:  # starting a process would take longer than a lone worker's first scenes do
             executor = stack.enter_context((start if workers > 1 else threads)(workers))
         bar = stack.enter_context(progress(None, "images", total=total))
-        for notices, chunk in zip(in_order(executor, work, tasks, 3 * workers), chunks):
+        for notices, chunk in zip(in_order(executor, work, tasks, workers), chunks):
             for notice in sorted(notices - said):
                 say(notice)
             said |= notices

@@ -2,7 +2,6 @@
 
 import math
 import random
-from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from cachetools import LRUCache
 
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import no_photos_in, read_image
@@ -104,8 +104,10 @@ class BackgroundCache:
 
     def __init__(self, size_wh: tuple[int, int]) -> None:
         self.size_wh, self.faults = size_wh, set[str]()
-        self._kept: OrderedDict[Path, DecodedPhoto] = OrderedDict()
-        self._bytes = 0
+        # A photo that is larger than the whole cache is kept alone.
+        self._kept: LRUCache[Path, DecodedPhoto] = LRUCache(
+            CACHE_BYTES, lambda decoded: min(decoded.image.nbytes, CACHE_BYTES)
+        )
 
     def pick(self, pool: PhotoPool, rng: random.Random, chunk_progress: float) -> DecodedPhoto:
         """From a window that slides over the pool as the chunk progresses, and fits the cache."""
@@ -121,10 +123,6 @@ class BackgroundCache:
                 self.faults.add(f"{error.subject}: {error.cause}. Another photo takes its place.")
                 decoded = decode(pool.substitute, self.size_wh)
             self._kept[photo.path] = decoded
-            self._bytes += decoded.image.nbytes
-            while self._bytes > CACHE_BYTES and len(self._kept) > 1:
-                self._bytes -= self._kept.popitem(last=False)[1].image.nbytes
-        self._kept.move_to_end(photo.path)
         return self._kept[photo.path]
 
     def pick_bare(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from loky.backend import context
 from toys import contents, run
 
 from gddne.runtime import parallel
@@ -217,6 +218,18 @@ def test_workers_respect_a_containers_limits(tmp_path, monkeypatch, limits, work
     (tmp_path / "cpu").mkdir()
     for name, text in limits.items():
         (tmp_path / name).write_text(text)
+
+    def mocked(function):
+        def call(path, *arguments, **options):
+            return function(
+                str(path).replace("/sys/fs/cgroup", str(tmp_path)), *arguments, **options
+            )
+
+        return call
+
+    monkeypatch.setattr(context, "open", mocked(open), raising=False)
+    monkeypatch.setattr(parallel.os.path, "exists", mocked(parallel.os.path.exists))
+    monkeypatch.setattr(parallel.os, "cpu_count", lambda: 64)
     monkeypatch.setattr(parallel, "CGROUP", tmp_path)
     monkeypatch.setattr(parallel, "WORKER_BYTES", (500 if workers == 2 else 1) << 20)
     monkeypatch.setattr(parallel.os, "sched_getaffinity", lambda _: range(8), raising=False)
