@@ -17,10 +17,12 @@ MOST_FACTS = 2_000_000  # past this the oldest are dropped
 QUERY_SIZE = 500  # facts in one query, and so the most that a stopped run loses
 
 
-def cached(keys: Sequence[str | None], work: Callable[[int], Any], label: str) -> list[Any]:
-    """`work(n)` for each key n, which must suit JSON. None, as a key or a result, is not kept.
+def cached(
+    work: Callable[[Any], Any], items: Sequence[Any], keys: Sequence[str | None], label: str
+) -> list[Any]:
+    """`work(item)` for each item, kept as JSON under `label` and the item's key.
 
-    A cache that cannot be read or written costs only time.
+    Nothing is kept if the key or the result is None. A broken cache costs only time.
     """
     facts: list[Any] = [None] * len(keys)
     names = [os.fsencode(f"{label} {key}") if key else None for key in keys]
@@ -31,9 +33,10 @@ def cached(keys: Sequence[str | None], work: Callable[[int], Any], label: str) -
             found = dict(store.execute(query, batch))
             facts[start : start + QUERY_SIZE] = (orjson.loads(found.get(n, "null")) for n in batch)
     missing, fresh = [index for index, fact in enumerate(facts) if fact is None], []
-    results = map(work, missing)
-    if len(missing) > 1:
-        results = progress(threaded(work, missing), label, total=len(missing))
+    to_do = [items[index] for index in missing]
+    results = map(work, to_do)
+    if len(to_do) > 1:
+        results = progress(threaded(work, to_do), label, total=len(to_do))
     for fact, index in zip(results, missing):
         facts[index] = fact
         if names[index] and fact is not None:

@@ -1,4 +1,4 @@
-"""Knowing files by their whole content, wherever they are and whatever they are called."""
+"""Digests of files' content, which identify a file wherever it is and whatever it is called."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ CLOCK_STEP_SECONDS = 2  # the coarsest with which a file system records times
 
 
 def file_digests(paths: Sequence[Path]) -> list[str]:
-    """Empty for a file that cannot be read. A file is read again only once it has been touched."""
+    """The digest of each file, or "" if it cannot be read. Only a changed file is read again."""
     settled, here = time.time() - CLOCK_STEP_SECONDS, Path.cwd()
 
     def stamp(path: Path) -> str | None:
@@ -27,14 +27,14 @@ def file_digests(paths: Sequence[Path]) -> list[str]:
         place = path if path.is_absolute() else os.path.join(here, path)  # noqa: PTH118 (faster)
         return f"{place} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
-    def read(index: int) -> str | None:
+    def read(path: Path) -> str | None:
         try:
-            with paths[index].open("rb", buffering=0) as file:
+            with path.open("rb", buffering=0) as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-        except OSError:  # whoever decodes it will name it
+        except OSError:  # it is reported when it is decoded
             return None
 
-    return [found or "" for found in cached(list(map(stamp, paths)), read, "digests")]
+    return [found or "" for found in cached(read, paths, list(map(stamp, paths)), "digests")]
 
 
 def fingerprint(root: Path, paths: Iterable[Path]) -> str:

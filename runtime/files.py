@@ -55,9 +55,14 @@ def find_files(folder: Path, suffixes: Collection[str] | None = None) -> list[Pa
         path = folder / entry.name
         if not entry.is_dir():
             found += [path] if suffixes is None or path.suffix.lower() in suffixes else []
-        elif not (entry.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
+        elif not links_back(entry, folder):
             found += find_files(path, suffixes)
     return found
+
+
+def links_back(entry: os.DirEntry[str], folder: Path) -> bool:
+    """Whether `entry` is a link to `folder` or to a folder above it."""
+    return entry.is_symlink() and folder.resolve().is_relative_to(Path(entry).resolve())
 
 
 @contextmanager

@@ -19,6 +19,7 @@ IMAGE_SUFFIXES = frozenset(
     | {".ppm", ".pgm", ".pbm", ".pnm"}
 )
 MAX_PIXELS = 210_000_000  # the largest phone sensors have 200 million
+HALF_LEVEL = 127  # a pixel of a mask or an alpha channel belongs to the object above this
 
 with suppress(ModuleNotFoundError):  # an extra, because its wheels are under the GPL
     import pillow_heif
@@ -36,12 +37,11 @@ def check_decoder(path: Path) -> None:
 def no_photos_in(folder: Path, remedy: str) -> GddneError:
     """The error for a folder with nothing to read, which names the kinds of file that it has."""
     kinds = sorted({path.suffix.lower() for path in find_files(folder)} - IMAGE_SUFFIXES - {""})
-    if not kinds:
-        return GddneError(folder, "it holds no readable image", remedy)
-    cause = (
-        f"it holds no readable image, and its {', '.join(kinds[:5])} files are not read as photos"
-    )
-    return GddneError(folder, cause, f"{remedy} Export camera raw files as JPEG or TIFF.")
+    cause = "it holds no readable image"
+    if kinds:
+        cause += f", and its {', '.join(kinds[:5])} files are not read as photos"
+        remedy += " Export camera raw files as JPEG or TIFF."
+    return GddneError(folder, cause, remedy)
 
 
 @contextmanager
@@ -56,9 +56,8 @@ def opened(path: Path) -> Iterator[Image.Image]:
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise GddneError(path, f"it has over {MAX_PIXELS:,} pixels", "Scale it down.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise GddneError(
-            path, f"it is not a readable image ({error})", "Replace or remove it."
-        ) from None
+        cause = f"it is not a readable image ({error})"
+        raise GddneError(path, cause, "Replace or remove it.") from None
 
 
 def orientation_of(path: Path) -> int:
@@ -88,9 +87,8 @@ def read_image(path: Path, alpha: bool = False, least_side: int | None = None) -
         if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         mode = "RGBA" if alpha and image.has_transparency_data else "RGB"
-        stored = (
-            "CMYK" if image.mode == "CMYK" else Image.getmodebase(image.mode).replace("P", "RGB")
-        )
+        base = Image.getmodebase(image.mode).replace("P", "RGB")
+        stored = "CMYK" if image.mode == "CMYK" else base
         if profile and (transform := _to_srgb(profile, stored)):
             shown = transform.apply(image.convert(stored))
             if mode == "RGBA":
@@ -123,16 +121,16 @@ def read_mask(path: Path) -> np.ndarray:
         lossy = image.format == "JPEG"
         ImageOps.exif_transpose(image, in_place=True)
         stored, rgba = np.asarray(image), np.asarray(image.convert("RGBA"))
-    if rgba[..., 3].min() < 128:  # the object, with the rest erased
+    if rgba[..., 3].min() <= HALF_LEVEL:  # the object, with the rest erased
         return rgba[..., 3].copy()
     is_grey = not np.ptp(rgba[..., :3], axis=2).any()
-    if image.mode == "P" and rgba[..., :3].any(2).all():  # no entry is black, so index 0 is bare
+    if image.mode == "P" and rgba[..., :3].any(2).all():  # no entry is black, so index 0 is empty
         return (stored > 0) * np.uint8(255)
     levels = stored if image.mode[0] in "IF" else rgba[..., :3].max(2)
     peak = levels.max()
     if lossy:
         return (levels > peak / 2) * np.uint8(255)
-    if not is_grey or peak < 128 or not ((levels > 0) & (levels < peak)).any():
+    if not is_grey or peak <= HALF_LEVEL or not ((levels > 0) & (levels < peak)).any():
         return (levels > 0) * np.uint8(255)
     return (levels >> 8 if peak > 255 else levels).astype(np.uint8)
 
@@ -157,3 +155,8 @@ def premultiply(straight: np.ndarray) -> np.ndarray:
 
 def unpremultiply(on_black: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(on_black, cv2.COLOR_mRGBA2RGBA)
+
+
+def bounds_above(plane: np.ndarray, level: int) -> tuple[int, int, int, int]:
+    """The x, y, width and height of the box around the pixels that are brighter than `level`."""
+    return cv2.boundingRect(cv2.threshold(plane, level, 1, cv2.THRESH_BINARY)[1])

@@ -72,6 +72,12 @@ class ImageLabels:
     def stem(self) -> str:
         return self.file_name.rpartition(".")[0]
 
+    def labels_at(self, size_wh: Pair, shift: Pair = (0, 0)) -> list[Label]:
+        """The labels as they lie once the image is scaled to `size_wh` and then shifted."""
+        width, height = self.size_wh or size_wh
+        scale = size_wh[0] / width, size_wh[1] / height
+        return [label.moved(scale, shift) for label in self.labels]
+
 
 def box_between(x0: float, y0: float, x1: float, y1: float) -> Box:
     """From any two opposite corners, since a box may be dragged up or to the left."""

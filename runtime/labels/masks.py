@@ -16,6 +16,7 @@ from gddne.runtime.labels.rle import columns_of, decompressed
 Box = tuple[float, float, float, float]
 Pair = tuple[float, float]
 Window = tuple[slice, slice]
+MAX_OVERHANG = 0.5  # of a side: a label that reaches further outside is not meant for the image
 
 
 def overlap(
@@ -91,7 +92,7 @@ class Polygons:
 
     def fits(self, size_wh: tuple[int, int]) -> bool:
         """Whether its corners are numbers, and near enough to the image to be meant for it."""
-        return all(abs(polygon).max() < 1.5 * max(size_wh) for polygon in self.polygons)
+        return all(abs(each).max() < (1 + MAX_OVERHANG) * max(size_wh) for each in self.polygons)
 
     def bitmap(self) -> Bitmap:
         left, top, right, bottom = map(math.floor, self.bounds)

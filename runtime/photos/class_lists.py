@@ -37,11 +37,10 @@ def class_list_for(labels: Path, highest: Path) -> ClassList | None:
     file = max(lists, key=lambda each: len(lists[each]))
     for other, names in lists.items():
         if any(loose_name(a) != loose_name(b) for a, b in zip(names, lists[file])):
-            raise GddneError(
-                other, f"it and {file.name} number the classes differently", "Keep one."
-            )
+            cause = f"it and {file.name} number the classes differently"
+            raise GddneError(other, cause, "Keep one.")
     yamls = [each for files in found for each in files if each.name not in PLAIN_LISTS]
-    # One further up may be another set's.
+    # A YAML file further up that has other classes belongs to another set.
     saved = read_yaml(yamls[0]) if yamls and tuple(read_classes(yamls[0])) == lists[file] else {}
     saved = saved if isinstance(saved, dict) else {}
     task = "pose" if "kpt_shape" in saved else saved.get("task")

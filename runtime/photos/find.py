@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -26,7 +26,7 @@ NO_OBJECT = ImageLabels("", (1, 1), (), ())
 
 @contextmanager
 def _without_collecting_garbage() -> Iterator[None]:
-    """Python would go through all the labels read so far again and again, and free none."""
+    """The collector would scan all the labels read so far again and again, and free none."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -56,15 +56,15 @@ def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> lis
         copies.setdefault(digest or str(path), []).append(path)
     masks = stand_masks_of(around.photos, around.stand_masks)
     labelled_folders = _laid_out_for_ultralytics(files.records)
-    found = []
+    photos, records = [], {}
     for digest, paths in copies.items():
-        records = [record for path in paths for record in files.records.get(path, ())]
+        records[digest] = [record for path in paths for record in files.records.get(path, ())]
         path = next((path for path in paths if path in files.records), paths[0])
         mask = next((masks[path] for path in paths if path in masks), None)
         empty = any(str(path).startswith(labelled_folders) for path in paths)
-        found.append((Photo(path, digest, NO_OBJECT if empty else None, mask), records))
-    sizes = _sizes([photo for photo, records in found if photo.stand_mask or _needs_size(records)])
-    photos = [_with_labels(photo, records, sizes.get(photo.digest)) for photo, records in found]
+        photos.append(Photo(path, digest, NO_OBJECT if empty else None, mask))
+    sizes = _sizes([p for p in photos if p.stand_mask or _needs_size(records[p.digest])])
+    photos = [_with_labels(p, records[p.digest], sizes.get(p.digest)) for p in photos]
     check_stand_masks({p.stand_mask: sizes.get(p.digest) for p in photos if p.stand_mask})
     if labelled := sum(photo.annotation is not None for photo in photos):
         count = f"{labelled:,} of its {len(photos):,} photos have labels"
@@ -73,9 +73,10 @@ def find_photos(folder: Path, default_names: Sequence[str] | None = None) -> lis
 
 
 def _refuse_mask_images(around: Surroundings, files: LabelFiles) -> None:
-    if around.mask_images:
-        bare = {photo.stem.lower() for photo in around.photos if photo not in files.records}
-        for mask in (mask for mask, stem in around.mask_images.items() if stem in bare):
+    photos = around.photos if around.mask_images else ()
+    unlabelled = {photo.stem.lower() for photo in photos if photo not in files.records}
+    for mask, stem in around.mask_images.items():
+        if stem in unlabelled:
             cause = "it is a photo's only label, and gddne does not read labels from images"
             remedy = f"{REMEDY} If it shows where objects may stand, name it PHOTO.mask.png."
             raise GddneError(mask, cause, remedy)
@@ -84,10 +85,10 @@ def _refuse_mask_images(around: Surroundings, files: LabelFiles) -> None:
 def _laid_out_for_ultralytics(records: dict[Path, list[LabelRecord]]) -> tuple[str, ...]:
     """The folders, such as images/val/, in which a photo with no label file shows no object."""
     images, labels, found = f"{os.sep}images{os.sep}", f"{os.sep}labels{os.sep}", set()
-    for photo, said in records.items():
+    for photo, own in records.items():
         top, middle, rest = str(photo).rpartition(images)
-        twin = f"{top}{labels}{rest.rpartition('.')[0]}.txt"
-        if middle and any(str(record.file) == twin for record in said):
+        label_file = f"{top}{labels}{rest.rpartition('.')[0]}.txt"
+        if middle and any(str(record.file) == label_file for record in own):
             found.add(top + images + rest[: rest.find(os.sep) + 1])
     return tuple(found)
 
@@ -97,14 +98,13 @@ def _needs_size(records: list[LabelRecord]) -> bool:
 
 
 def _sizes(photos: list[Photo]) -> dict[str, tuple[int, int]]:
-    def size(index: int) -> tuple[int, int] | None:
-        try:
-            return image_size_wh(photos[index].path)
-        except GddneError:  # whoever decodes it will name it
-            return None
+    def size(photo: Photo) -> tuple[int, int] | None:
+        with suppress(GddneError):  # it is reported when it is decoded
+            return image_size_wh(photo.path)
+        return None
 
-    digests = [photo.digest for photo in photos]
-    return {key: (wh[0], wh[1]) for key, wh in zip(digests, cached(digests, size, "sizes")) if wh}
+    sizes = cached(size, photos, [photo.digest for photo in photos], "sizes")
+    return {photo.digest: (wh[0], wh[1]) for photo, wh in zip(photos, sizes) if wh}
 
 
 def _with_labels(photo: Photo, records: list[LabelRecord], size: tuple[int, int] | None) -> Photo:
@@ -118,7 +118,7 @@ def _with_labels(photo: Photo, records: list[LabelRecord], size: tuple[int, int]
 
 
 def with_classes(photos: list[Photo], classes: Sequence[str], folder: Path) -> list[Photo]:
-    """With their classes spelt as in `classes`. Labels of others are dropped, and named once."""
+    """The photos, with names spelt as in `classes`. Labels of other classes are dropped."""
     unknown, result = set(), []
 
     @cache
@@ -126,14 +126,10 @@ def with_classes(photos: list[Photo], classes: Sequence[str], folder: Path) -> l
         return tuple(matching_class(name, classes, folder) or "" for name in names)
 
     for photo in photos:
-        if (annotation := photo.annotation) and (
-            names := respelt(annotation.classes)
-        ) != annotation.classes:
-            unknown |= {
-                annotation.classes[n.category] for n in annotation.labels if not names[n.category]
-            }
-            labels = tuple(label for label in annotation.labels if names[label.category])
-            photo = replace(photo, annotation=replace(annotation, labels=labels, classes=names))
+        if (old := photo.annotation) and (names := respelt(old.classes)) != old.classes:
+            unknown |= {photo.name_of(label) for label in old.labels if not names[label.category]}
+            labels = tuple(label for label in old.labels if names[label.category])
+            photo = replace(photo, annotation=replace(old, labels=labels, classes=names))
         result.append(photo)
     if unknown:
         say(f"{folder}: labels of {', '.join(sorted(unknown))} match no class, and are left out.")

@@ -1,4 +1,4 @@
-"""Reading the label files around some photos, and giving each photo what is said of it."""
+"""Reading the label files around some photos, and giving each photo its records."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from gddne.runtime.images import IMAGE_SUFFIXES
 from gddne.runtime.labels import coco, labelme, paper, voc, yolo
 from gddne.runtime.labels.label import ImageLabels
 from gddne.runtime.photos.class_lists import class_list_for
-from gddne.runtime.photos.matching import PhotoIndex, loose_stem
+from gddne.runtime.photos.matching import Match, PhotoIndex, loose_stem
 from gddne.runtime.photos.merge import LabelRecord
 from gddne.runtime.photos.surroundings import Surroundings
 
@@ -31,36 +31,38 @@ REMEDY = "Export them as COCO, YOLO, Pascal VOC or labelme, in its place."
 
 
 class LabelFiles:
+    """The `records` of each photo. Labels that cannot be given to one photo are refused."""
+
     def __init__(self, around: Surroundings, default_names: Sequence[str] | None) -> None:
         """YOLO's numbers mean `default_names` if no list lies with them."""
         self.records: dict[Path, list[LabelRecord]] = defaultdict(list)
         self.numberings: dict[str, None] = {}  # what was taken for YOLO's class 0, in words
         self._around, self._default_names = around, default_names
         self._photos, self._inside = set(around.photos), set(around.inside)
-        self._doubts: dict[Path, Path] = {}
-        self._unused: list[Path] = []
+        self._doubts: dict[Path, Path] = {}  # for a photo, a file that may or may not label it
+        self._unused: list[Path] = []  # files from which no label was read
         self._stray: list[Path] = []  # in a format that is read, but of no photo here
         outside = _that_matter(around.outside, around.photos)
         if not (around.inside or outside):
             return
         self._index = PhotoIndex(around.photos + (around.neighbours() if outside else []))
-        for files in (*_alike(around.inside), *outside):
+        for files in (*_by_folder_and_suffix(around.inside), *outside):
             if (suffix := files[0].suffix.lower()) == ".txt":
                 self._read_yolo(files)
             else:
                 self._read_others(files, suffix)
         self._refuse_what_would_be_lost()
 
-    def _add(self, record: LabelRecord, match: tuple[Path, bool] | None) -> None:
-        if match and match[0] in self._photos:
-            if match[1]:
-                self.records[match[0]].append(record)
+    def _add(self, record: LabelRecord, match: Match | None) -> None:
+        if match and match.photo in self._photos:
+            if match.is_sure:
+                self.records[match.photo].append(record)
             else:
-                self._doubts.setdefault(match[0], record.file)
+                self._doubts.setdefault(match.photo, record.file)
 
     def _read_yolo(self, files: list[Path]) -> None:
         matches = dict(zip(files, self._index.of_files(files)))
-        own = [file for file, match in matches.items() if match and match[0] in self._photos]
+        own = [file for file, match in matches.items() if match and match.photo in self._photos]
         for file in (file for file, match in matches.items() if not match):
             (self._stray if yolo.SIGNATURE.search(read_start(file)) else self._unused).append(file)
         if not own:
@@ -89,7 +91,7 @@ class LabelFiles:
         for file, match in zip(single, self._index.of_files(single) if single else ()):
             if not match:
                 self._stray.append(file)
-            elif match[0] in self._photos:
+            elif match.photo in self._photos:
                 annotation = voc.read_voc(file) if suffix == ".xml" else labelme.read_labelme(file)
                 self._add(LabelRecord(file, annotation, False), match)
 
@@ -107,29 +109,24 @@ class LabelFiles:
                 cause = f"it has labels that may or may not be those of {photo}"
                 remedy = "If they are, give them its name and folder. If not, move them away."
                 raise GddneError(file, cause, remedy)
-        if not self.records:
-            for file in (file for file in self._stray if file in self._inside):
+        for file in () if self.records else self._stray:
+            if file in self._inside:
                 cause = f"it holds labels, but of no photo in {self._around.folder}"
                 raise GddneError(file, cause, "Give the photos the names that it uses, or move it.")
-        bare = [photo for photo in self._around.photos if photo not in self.records]
-        stems = {loose_stem(photo.name) for photo in bare} if self._unused else set()
-        for file in self._unused if bare else ():
-            if (
-                file.suffix.lower() in (".json", ".xml")
-                and file in self._inside
-                and not read_start(file)
-            ):
+        unlabelled = [photo for photo in self._around.photos if photo not in self.records]
+        stems = {loose_stem(photo.name) for photo in unlabelled} if self._unused else set()
+        for file in self._unused if unlabelled else ():
+            start = read_start(file)
+            if not start and file.suffix.lower() in (".json", ".xml") and file in self._inside:
                 raise GddneError(file, "it is empty", "Export the labels again, or remove it.")
-            if OTHER_FORMATS.search(read_start(file)) and (
-                loose_stem(file.stem) in stems or _names_any(file, bare)
+            if OTHER_FORMATS.search(start) and (
+                loose_stem(file.stem) in stems or _names_any(file, unlabelled)
             ):
-                raise GddneError(
-                    file, "it holds labels in a format that gddne does not read", REMEDY
-                )
+                cause = "it holds labels in a format that gddne does not read"
+                raise GddneError(file, cause, REMEDY)
 
 
-def _alike(files: list[Path]) -> list[list[Path]]:
-    """Grouped by their folder and suffix."""
+def _by_folder_and_suffix(files: list[Path]) -> list[list[Path]]:
     groups = defaultdict(list)
     for file in files:
         groups[str(file)[: -len(file.name)], file.suffix.lower()].append(file)
@@ -139,7 +136,7 @@ def _alike(files: list[Path]) -> list[list[Path]]:
 def _that_matter(outside: list[Path], photos: list[Path]) -> list[list[Path]]:
     """Those files outside the photos' folder that look like their labels. Most will not."""
     stems, groups = cache(lambda: {loose_stem(photo.name) for photo in photos}), []
-    for files in _alike(outside):
+    for files in _by_folder_and_suffix(outside):
         starts = (read_start(file) for file in files if loose_stem(file.stem) in stems())
         single = yolo.SIGNATURE, voc.SIGNATURE, labelme.SIGNATURE, OTHER_FORMATS
         if any(not start.strip() or any(s.search(start) for s in single) for start in starts):

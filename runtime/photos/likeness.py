@@ -1,6 +1,7 @@
 """Whether two photos show the same thing: a copy, a crop, or a nearby frame of one video."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -21,6 +22,14 @@ LEAST_CORNERS = 15
 SAME_DETAIL, SAME_SHADING, SAME_OBJECT = 0.8, 0.5, 0.7
 LEAST_OVERLAP = 0.3
 FIXED_CAMERA_SHIFT = 0.02  # of the side: the most by which a fixed camera's view shifts
+FLAT_DETAIL = FLAT_DEVIATION / 3  # the same, in a thumbnail's `detail`
+DETAIL_SIGMAS = 0.8, 5  # detail is the difference of these two blurs
+SHADING_BLUR = 15, 15
+BORDER_RANGE = 12  # grey levels within which a row or a column counts as a plain border
+LOWE_RATIO = 0.8  # a corner's best match must be this much nearer than its second best
+RIM_PIXELS, RIM_SHARE = 3, 0.05  # added around an object's box, to take in its outline
+OBJECT_SHIFT = SIDE / 12  # over which an object is searched for
+LEAST_SHOWN = 0.9  # of an object's place, in the other photo, for it to be compared
 OUTWARD = np.array([[-1], [1]])  # for a box's first and last corner
 
 
@@ -39,7 +48,7 @@ class Thumbnail:
     def __init__(self, photo: Photo, orientation: int = 0, side: int = SIDE) -> None:
         image = read_image(photo.path, least_side=side * 3 // 4)
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-        rows, columns = (_varied(grey, axis) for axis in (1, 0))
+        rows, columns = (_without_border(grey, axis) for axis in (1, 0))
         self.colour = np.array(cv2.mean(image[rows, columns])[:3])
         square = shrunk(grey[rows, columns], side)
         self.grey = oriented(square, orientation)
@@ -50,7 +59,7 @@ class Thumbnail:
     def detail(self) -> np.ndarray:
         """Without the broad shading, in which unrelated rooms agree."""
         small = shrunk(self.grey, DETAIL_SIDE).astype("f4")
-        return cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 5)
+        return np.subtract(*(cv2.GaussianBlur(small, (0, 0), sigma) for sigma in DETAIL_SIGMAS))
 
     @cached_property
     def corners(self) -> tuple[np.ndarray, np.ndarray | None]:
@@ -71,26 +80,43 @@ class Thumbnail:
         return found
 
 
-def _varied(grey: np.ndarray, axis: int) -> slice:
-    lines = np.flatnonzero(grey.max(axis) - grey.min(axis) > 12)
-    plain = len(lines) < grey.shape[1 - axis] / 3
+@dataclass(frozen=True)
+class _Aligned:
+    """A thumbnail's pixels, warped onto another's."""
+
+    source: np.ndarray
+    warp: np.ndarray
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        return cv2.warpAffine(self.source, self.warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+
+    @cached_property
+    def shared(self) -> np.ndarray:
+        """True where both thumbnails have pixels."""
+        return cv2.warpAffine(np.ones_like(self.source), self.warp, (SIDE, SIDE)) > 0
+
+
+def _without_border(grey: np.ndarray, axis: int) -> slice:
+    lines = np.flatnonzero(np.ptp(grey, axis) > BORDER_RANGE)
+    plain = len(lines) < grey.shape[1 - axis] / 3  # then the photo itself is mostly plain
     return slice(0, grey.shape[1 - axis]) if plain else slice(lines[0], lines[-1] + 1)
 
 
 def alike(one: Thumbnail, other: Thumbnail) -> bool:
     """Whether they have the same view.
 
-    A fixed camera's all have, so its labelled photos must also have one object in common.
+    All of a fixed camera's photos do, so if they have labels they must also share an object.
     """
-    if max(one.detail.std(), other.detail.std()) < FLAT_DEVIATION / 3:
+    if max(one.detail.std(), other.detail.std()) < FLAT_DETAIL:
         return bool(abs(one.colour - other.colour).max() < 2 * FLAT_DEVIATION)
-    if (warp := _by_detail(one, other)) is None and (warp := _by_corners(one, other)) is None:
+    if not (aligned := _by_detail(one, other) or _by_corners(one, other)):
         return False
     frame = np.array([(0, 0, 1), (SIDE, 0, 1), (0, SIDE, 1), (SIDE, SIDE, 1)])
-    if abs(frame @ warp.T - frame[:, :2]).max() > FIXED_CAMERA_SHIFT * SIDE:
+    if abs(frame @ aligned.warp.T - frame[:, :2]).max() > FIXED_CAMERA_SHIFT * SIDE:
         return True
-    same = [*_same_objects(one, other, warp)]
-    same += _same_objects(other, one, cv2.invertAffineTransform(warp))
+    back = _Aligned(one.grey, cv2.invertAffineTransform(aligned.warp))
+    same = [*_same_objects(one, aligned), *_same_objects(other, back)]
     return any(same) or not same
 
 
@@ -99,23 +125,23 @@ def _best_match(image: np.ndarray, patch: np.ndarray) -> tuple[float, tuple[int,
     return best, place
 
 
-def _by_detail(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
-    """The shift from the other's pixels to the one's, if that is all that differs."""
+def _by_detail(one: Thumbnail, other: Thumbnail) -> _Aligned | None:
+    """The other shifted onto the one, if a shift is all that differs."""
     middle = other.detail[MAX_SHIFT:-MAX_SHIFT, MAX_SHIFT:-MAX_SHIFT]
-    if middle.std() < FLAT_DEVIATION / 3:
+    if middle.std() < FLAT_DETAIL:
         return None
     best, place = _best_match(one.detail, middle)
     shift = np.subtract(place, MAX_SHIFT) * SIDE / DETAIL_SIDE
-    return np.column_stack([np.eye(2), shift]) if best > SAME_DETAIL else None
+    return _Aligned(other.grey, np.column_stack([np.eye(2), shift])) if best > SAME_DETAIL else None
 
 
-def _by_corners(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
-    """The warp from the other's pixels to the one's, after the camera has moved."""
-    (ours, described), (theirs, wanted) = one.corners, other.corners
+def _by_corners(one: Thumbnail, other: Thumbnail) -> _Aligned | None:
+    """The other warped onto the one, if they show one place from a camera that has moved."""
+    (ours, our_descriptors), (theirs, their_descriptors) = one.corners, other.corners
     if min(len(ours), len(theirs)) < LEAST_CORNERS:
         return None
-    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(wanted, described, 2)
-    pairs = {a.trainIdx: a.queryIdx for a, b in nearest if a.distance < 0.8 * b.distance}
+    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(their_descriptors, our_descriptors, 2)
+    pairs = {a.trainIdx: a.queryIdx for a, b in nearest if a.distance < LOWE_RATIO * b.distance}
     if len(pairs) < LEAST_CORNERS:
         return None
     points = theirs[list(pairs.values())], ours[list(pairs)]
@@ -123,24 +149,23 @@ def _by_corners(one: Thumbnail, other: Thumbnail) -> np.ndarray | None:
     if warp is None or fitting.sum() < LEAST_CORNERS:
         return None
     # A watermark, or one printed product in two places, has such corners too.
-    moved, shared = _aligned(other, warp)
-    if shared.mean() < LEAST_OVERLAP:
+    aligned = _Aligned(other.grey, warp)
+    if aligned.shared.mean() < LEAST_OVERLAP:
         return None
-    values = [cv2.blur(grey, (15, 15))[shared][None] for grey in (one.grey, moved)]
-    return warp if _best_match(*values)[0] > SAME_SHADING else None
+    values = [cv2.blur(g, SHADING_BLUR)[aligned.shared][None] for g in (one.grey, aligned.grey)]
+    return aligned if _best_match(*values)[0] > SAME_SHADING else None
 
 
-def _same_objects(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> Iterator[bool]:
+def _same_objects(one: Thumbnail, other: _Aligned) -> Iterator[bool]:
     """For each labelled object of the one whose place the other shows, whether it is there too."""
     if not one.boxes:
         return
-    moved, shared = _aligned(other, warp)
+    moved, shared = other.grey, other.shared
     gain = np.median((one.grey[shared] + 1.0) / (moved[shared] + 1.0))  # a change of exposure
     for box in one.boxes:
-        rim = 3 + 0.05 * np.ptp(box, axis=0)  # to take in its outline
-        around = box + OUTWARD * rim
-        patch, nearby = _part(one.grey, around), _part(moved, around + OUTWARD * SIDE / 12)
-        if not patch.size or _part(shared, around).mean() < 0.9:
+        around = box + OUTWARD * (RIM_PIXELS + RIM_SHARE * np.ptp(box, axis=0))
+        patch, nearby = _part(one.grey, around), _part(moved, around + OUTWARD * OBJECT_SHIFT)
+        if not patch.size or _part(shared, around).mean() < LEAST_SHOWN:
             continue
         best, (x, y) = _best_match(nearby, patch)
         # What surrounds a small object may carry the correlation, so its own greys must agree too.
@@ -148,15 +173,8 @@ def _same_objects(one: Thumbnail, other: Thumbnail, warp: np.ndarray) -> Iterato
         ours, theirs = _part(patch, inside), _part(nearby[y:, x:], inside)
         if ours.size and ours.shape == theirs.shape:
             error = np.sqrt(np.mean((ours - gain * theirs) ** 2))
-            yield (
-                best > SAME_OBJECT or patch.std() < FLAT_DEVIATION
-            ) and error < OBJECT_NOISE + ours.std() / 2
-
-
-def _aligned(thumbnail: Thumbnail, warp: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Its warped pixels, and where it has any."""
-    moved = cv2.warpAffine(thumbnail.grey, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
-    return moved, cv2.warpAffine(np.ones_like(moved), warp, (SIDE, SIDE)) > 0
+            correlates = best > SAME_OBJECT or patch.std() < FLAT_DEVIATION
+            yield correlates and error < OBJECT_NOISE + ours.std() / 2
 
 
 def _part(image: np.ndarray, corners: np.ndarray) -> np.ndarray:

@@ -16,12 +16,12 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.photos.likeness import Thumbnail, alike, oriented, shrunk
 from gddne.runtime.photos.photo import Photo
 
-HASH_SIZE = 16  # bits. The 8 x 8 coarsest survive a small shift; the rest tell near copies apart.
-MAX_COARSE_BITS = 12  # of the coarse 64. Copies differ in up to 4, and a 5% shift in up to 10.
+HASH_SIZE = 16  # bits a side. The coarsest 8 x 8 survive a shift; the rest tell near copies apart.
+MAX_COARSE_BITS = 12  # of those 64. Copies differ in up to 4, and a 5% shift in up to 10.
 MAX_FINE_BITS = 96  # of all 256, in which unrelated photos differ by about 128
 MAX_MISSES = 4  # near hashes in a row that may prove unlike, before the search gives up
 MAX_COLOUR_GAP = 24  # levels of mean colour, by which a camera's next frames may differ
-HASHED_SIDE, CROP_MARGIN = 80, 4
+HASHED_SIDE, CROP_MARGIN = 80, 4  # a photo is shrunk to this square, and crops of it are hashed
 
 
 def picture_hash(grey: np.ndarray) -> np.ndarray:
@@ -33,45 +33,38 @@ def picture_hash(grey: np.ndarray) -> np.ndarray:
 
 
 def _crops(grey: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """With their orientations: the middle, each way round, and then shifted each way."""
+    """(orientation, crop): the middle in all eight orientations, and then shifted each way."""
     small, side = shrunk(grey, HASHED_SIDE), HASHED_SIDE - 2 * CROP_MARGIN
     for orientation in range(8):
-        yield (
-            orientation,
-            oriented(small[CROP_MARGIN:-CROP_MARGIN, CROP_MARGIN:-CROP_MARGIN], orientation),
-        )
+        yield orientation, oriented(small[CROP_MARGIN:, CROP_MARGIN:][:side, :side], orientation)
     for x, y in product((0, CROP_MARGIN, 2 * CROP_MARGIN), repeat=2):
         if (x, y) != (CROP_MARGIN, CROP_MARGIN):
             yield 0, small[y : y + side, x : x + side]
+
+
+def _signature(photo: Photo) -> list[int] | None:
+    """The five words of its hash, and then its mean colour."""
+    try:
+        thumbnail = Thumbnail(photo, side=HASHED_SIDE)
+    except GddneError:  # it is reported when a scene uses it
+        return None
+    _, middle = next(_crops(thumbnail.grey))
+    return [*picture_hash(middle).tolist(), *map(round, thumbnail.colour)]
 
 
 class Lookalikes:
     """An index of photos, which are known by their places in the list."""
 
     def __init__(self, photos: Sequence[Photo]) -> None:
-        self.photos, self._thumbnail = photos, lru_cache(512)(self._read)
-        facts = cached([photo.digest for photo in photos], self._signature, "likeness")
-        self.readable = np.array([fact is not None for fact in facts])
-        self._hashes = np.array(
-            [fact[:5] if fact else [0] * 5 for fact in facts], np.uint64
-        ).T.copy()
-        self._colours = np.array(
-            [fact[5:] if fact else [0] * 3 for fact in facts], np.int16
-        ).T.copy()
-
-    def _read(self, index: int, orientation: int) -> Thumbnail:
-        return Thumbnail(self.photos[index], orientation)
-
-    def _signature(self, index: int) -> list[int] | None:
-        try:
-            thumbnail = Thumbnail(self.photos[index], side=HASHED_SIDE)
-        except GddneError:  # whoever draws on it will name it
-            return None
-        _, middle = next(_crops(thumbnail.grey))
-        return [*picture_hash(middle).tolist(), *map(round, thumbnail.colour)]
+        self.photos = photos
+        self._thumbnail = lru_cache(512)(lambda index, way: Thumbnail(photos[index], way))
+        signatures = cached(_signature, photos, [photo.digest for photo in photos], "likeness")
+        self.readable = np.array([each is not None for each in signatures])
+        table = np.array([each or [0] * 8 for each in signatures], np.uint64).T.copy()
+        self._hashes, self._colours = table[:5], table[5:].astype(np.int16)
 
     def similar_to(self, index: int, among: np.ndarray, guesses: int) -> Iterator[int]:
-        """Those of the boolean `among` that look like one photo. The caller may clear more of it.
+        """The look-alikes of one photo where `among` is True. The caller may clear it meanwhile.
 
         Besides the photos whose hashes are near, it tries the `guesses` that come next.
         """
@@ -107,14 +100,13 @@ class Lookalikes:
         coarse = np.array([np.bitwise_count(self._hashes[0] ^ word) for word in hashes[:, 0]])
         distance = coarse.min(0)
         near = np.flatnonzero((distance <= MAX_COARSE_BITS) & among)
-        crop, best_orientations = coarse[:, near].argmin(0), np.zeros(len(among), np.uint8)
-        best_orientations[near] = np.take(orientations, crop)
+        crop, fitting = coarse[:, near].argmin(0), np.zeros(len(among), np.uint8)
+        fitting[near] = np.take(orientations, crop)
         fine = np.bitwise_count(hashes[crop, 1:] ^ self._hashes[1:, near].T).sum(1)
         ranked = near[np.argsort(fine, kind="stable")][: np.count_nonzero(fine <= MAX_FINE_BITS)]
         if guesses:
             rest = np.setdiff1d(np.flatnonzero(among), ranked, assume_unique=True)
-            unlikely = distance + 64 * (
-                (colour_gap > MAX_COLOUR_GAP) & (distance > MAX_COARSE_BITS)
-            )
-            ranked = np.append(ranked, rest[np.argsort(unlikely[rest], kind="stable")[:guesses]])
-        return ranked.tolist(), best_orientations
+            unlikely = (colour_gap > MAX_COLOUR_GAP) & (distance > MAX_COARSE_BITS)
+            order = np.argsort((distance + 64 * unlikely)[rest], kind="stable")  # those come last
+            ranked = np.append(ranked, rest[order[:guesses]])
+        return ranked.tolist(), fitting

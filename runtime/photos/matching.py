@@ -50,11 +50,16 @@ def _mentions(name: str) -> set[str]:
     return {tag for run in runs for tag in _tags(run)}
 
 
+class Match(NamedTuple):
+    photo: Path
+    is_sure: bool  # False if the label file may mean a photo that is not here
+
+
 class Fit(NamedTuple):
     """How well a folder of photos fits what a label file says. The largest wins."""
 
     exact: bool  # the path that the file gives leads there
-    parallel: bool  # it does, but for names such as images and labels
+    parallel: bool  # the paths differ only in names such as images and labels
     shared: int  # tags that both have
     plausible: bool  # False if the file names another folder, which is missing, or another name
 
@@ -80,24 +85,23 @@ class PhotoIndex:
             found[loose_stem(name)] += photos
         return found
 
-    def of_entries(self, file: Path, names: Sequence[str]) -> list[tuple[Path, bool] | None]:
-        """For a file that lists many photos: each one, and whether it is surely the one meant."""
+    def of_entries(self, file: Path, names: Sequence[str]) -> list[Match | None]:
+        """The photo for each of the `names` that one label file lists."""
         folder, found = file.parent.as_posix(), []
-        for stated in names:
-            said, _, name = stated.replace("\\", "/").rpartition("/")
+        for path in names:
+            said, _, name = path.replace("\\", "/").rpartition("/")
             namesakes = self._by_name.get(name_key(name), [])
             found.append(self._best(file, name, (folder, file.stem, said), namesakes))
         # If some of its photos lie where it says, one that lies elsewhere may be a namesake.
         placed = any(best[1].parallel for best in found if best)
         return [
-            best and (best[0], best[1].plausible and (best[1].parallel or not placed))
+            best and Match(best[0], best[1].plausible and (best[1].parallel or not placed))
             for best in found
         ]
 
-    def of_files(self, files: Sequence[Path]) -> list[tuple[Path, bool] | None]:
-        """For one folder's files that are each named after a photo."""
-        said = files[0].parent.as_posix(), "", ""
-        found = []
+    def of_files(self, files: Sequence[Path]) -> list[Match | None]:
+        """The photo for each of one folder's label files, which are named after their photos."""
+        said, found = (files[0].parent.as_posix(), "", ""), []
         for file in files:
             key = name_key(stem := file.stem)
             namesakes = self._by_stem.get(key) or self._by_name.get(key, [])
@@ -105,7 +109,7 @@ class PhotoIndex:
         # If some lie with their photos, the rest are of photos that were deleted.
         placed = any(best[1].parallel for best in found if best)
         return [
-            (best[0], best[1].plausible) if best and (best[1].parallel or not placed) else None
+            Match(best[0], best[1].plausible) if best and (best[1].parallel or not placed) else None
             for best in found
         ]
 
@@ -134,7 +138,10 @@ class PhotoIndex:
         return folder, frozenset(tag for each in below for tag in _tags(each[len(folder) :]))
 
     def _work_out_fit(self, folder: str, stem: str, said: str, photos: str) -> Fit | None:
-        """A label file in `folder` says that a photo is in `said`. None if `photos` is not it."""
+        """How well the folder `photos` fits, or None if it is ruled out.
+
+        The label file lies in `folder`, is called `stem`, and gives its photo's folder as `said`.
+        """
         if Path(os.path.normpath(Path(folder, said))) == Path(photos):
             return Fit(True, True, 0, True)
         scope, known = self._scope(folder)
@@ -149,9 +156,8 @@ class PhotoIndex:
         if not named:
             named = {tag for name in (*parts, stem) for tag in _mentions(name)} & (known | SPLITS)
         splits, folders = named & SPLITS, named - SPLITS
-        if (splits and SPLITS & set(own) and not splits & set(own)) or (
-            folders and not folders & set(own)
-        ):
+        is_another_split = splits and SPLITS & set(own) and splits.isdisjoint(own)
+        if is_another_split or (folders and folders.isdisjoint(own)):
             return None
         shared = len(named & set(own))
         plausible = not (

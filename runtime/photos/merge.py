@@ -1,4 +1,4 @@
-"""Putting together what several files say of one photo, and refusing those that disagree."""
+"""Checking a photo's labels, merging those of several files, and refusing files that disagree."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,10 +10,10 @@ import numpy as np
 from gddne.runtime.classes import loose_name
 from gddne.runtime.errors import GddneError
 from gddne.runtime.labels.label import ImageLabels, Label
+from gddne.runtime.labels.masks import MAX_OVERHANG
+from gddne.runtime.photos.photo import same_aspect
 
-BOX_TOLERANCE = (
-    2  # by which two exports of one box may differ: tools round, and count from 0 or from 1
-)
+BOX_TOLERANCE = 2  # pixels between two exports of one box: tools round, and count from 0 or from 1
 
 
 class LabelRecord(NamedTuple):
@@ -25,27 +25,29 @@ class LabelRecord(NamedTuple):
 
 
 def check_on_photo(record: LabelRecord, photo: Path, actual: tuple[int, int] | None) -> LabelRecord:
-    """Labels in pixels fit a resized photo, but not one that EXIF has turned since."""
+    """Refuse labels that do not lie on the photo, whose size is `actual`, and drop empty boxes.
+
+    The photo may have been resized since it was labelled, but not turned by EXIF.
+    """
     annotation = record.annotation
-    if not annotation.size_wh:
-        if not actual:  # the photo cannot be read, and whoever decodes it will name it
-            return record
-        annotation = replace(annotation, size_wh=actual)
-    width, height = annotation.size_wh or (1, 1)
-    if actual and width > 1 and abs(width * actual[1] / (height * actual[0]) - 1) > 0.02:
+    if not (size := annotation.size_wh or actual):  # the photo is reported when it is decoded
+        return record
+    width, height = size
+    if actual and width > 1 and not same_aspect(size, actual):
         cause = f"it has {photo.name} as {width} x {height}, but upright it is "
         remedy = "Label the photos as they are shown, with EXIF applied."
         raise GddneError(record.file, cause + "{} x {}".format(*actual), remedy)
     for label in annotation.labels:
         left, top, right, bottom = label.xyxy
-        across = -width / 2 < left < width and 0 < right < 1.5 * width
-        down = -height / 2 < top < height and 0 < bottom < 1.5 * height
-        if not (across and down and (not label.mask or label.mask.fits((width, height)))):
+        across = -MAX_OVERHANG * width < left < width and 0 < right < (1 + MAX_OVERHANG) * width
+        down = -MAX_OVERHANG * height < top < height and 0 < bottom < (1 + MAX_OVERHANG) * height
+        if not (across and down and (not label.mask or label.mask.fits(size))):
             cause = f"a label of {annotation.classes[label.category]} does not lie on {photo.name}"
             raise GddneError(record.file, cause, "Mend it. YOLO's numbers run from 0 to 1.")
-    if not all(map(_has_area, annotation.labels)):
-        annotation = replace(annotation, labels=tuple(filter(_has_area, annotation.labels)))
-    return record._replace(annotation=annotation)
+    if annotation.size_wh and all(map(_has_area, annotation.labels)):
+        return record
+    labels = tuple(filter(_has_area, annotation.labels))
+    return record._replace(annotation=replace(annotation, size_wh=size, labels=labels))
 
 
 def _has_area(label: Label) -> bool:
@@ -59,27 +61,27 @@ def merged(records: Sequence[LabelRecord], photo: Path, size_wh: tuple[int, int]
     tables = [_by_class(record.annotation, size_wh) for record in records]
     names = {loose_name(name): name for a in reversed(records) for name in a.annotation.classes}
     labels: list[Label] = []
-    for category, key in enumerate(names):
-        said = [
-            (record.file, table.get(key, []))
+    for category, name in enumerate(names):
+        versions = [
+            (record.file, table.get(name, []))
             for record, table in zip(records, tables)
-            if key in table or not record.lists_classes
+            if name in table or not record.lists_classes
         ]
-        first, best = max(said, key=lambda each: _detail(each[1]))
-        for file, other in said:
+        best_file, best = max(versions, key=lambda version: _detail(version[1]))
+        for file, other in versions:
             if not (_all_among(best, other) and _all_among(other, best)):
-                cause = f"it and {first} label {names[key]} in {photo.name} differently"
+                cause = f"it and {best_file} label {names[name]} in {photo.name} differently"
                 raise GddneError(file, cause, "Move one of them away.")
         labels += (replace(label, category=category) for label in best)
     return ImageLabels(photo.name, size_wh, tuple(labels), tuple(names.values()))
 
 
 def _by_class(annotation: ImageLabels, size_wh: tuple[int, int]) -> dict[str, list[Label]]:
-    keys, (width, height) = list(map(loose_name, annotation.classes)), annotation.size_wh or size_wh
-    table: dict[str, list[Label]] = {key: [] for key in keys}
-    scale = size_wh[0] / width, size_wh[1] / height
-    for label in annotation.labels:
-        table[keys[label.category]].append(label if scale == (1, 1) else label.moved(scale))
+    names = list(map(loose_name, annotation.classes))
+    table: dict[str, list[Label]] = {name: [] for name in names}
+    is_resized = annotation.size_wh != size_wh
+    for label in annotation.labels_at(size_wh) if is_resized else annotation.labels:
+        table[names[label.category]].append(label)
     return table
 
 

@@ -9,12 +9,18 @@ from gddne.runtime.labels.label import ImageLabels, Label
 from gddne.runtime.labels.masks import Pair
 from gddne.runtime.labels.writer import compact_json
 
+ASPECT_TOLERANCE = 0.02  # resizing rounds an image's sides
+
+
+def same_aspect(one_wh: Pair, other_wh: Pair) -> bool:
+    return abs(one_wh[0] * other_wh[1] / (one_wh[1] * other_wh[0]) - 1) <= ASPECT_TOLERANCE
+
 
 @dataclass(frozen=True)
 class Photo:
     path: Path
     digest: str = ""  # of the file's content
-    annotation: ImageLabels | None = None  # None where no label file speaks of it
+    annotation: ImageLabels | None = None  # None if no label file covers it
     stand_mask: Path | None = None  # white where objects may stand
 
     @property
@@ -23,7 +29,7 @@ class Photo:
 
     @cached_property
     def labelled_digest(self) -> str:
-        """Changes with its pixels or its labels, and not with its name."""
+        """A digest of its content and its labels, which a new file name does not change."""
         if not self.annotation:
             return self.digest
         names = [self.name_of(label) for label in self.labels]
@@ -33,10 +39,7 @@ class Photo:
         return self.annotation.classes[label.category] if self.annotation else ""
 
     def labels_at(self, size_wh: Pair, shift: Pair = (0, 0)) -> list[Label]:
-        """As they lie once the photo is scaled to `size_wh` and then shifted."""
-        width, height = (self.annotation and self.annotation.size_wh) or size_wh
-        scale = size_wh[0] / width, size_wh[1] / height
-        return [label.moved(scale, shift) for label in self.labels]
+        return self.annotation.labels_at(size_wh, shift) if self.annotation else []
 
     def numbered(self, labels: list[Label], classes: tuple[str, ...]) -> list[Label]:
         """Some of its labels, with the ids that `classes` gives them."""

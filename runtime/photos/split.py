@@ -1,8 +1,7 @@
 """Keeping what validation shows out of training."""
 
-from collections.abc import Callable, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Callable
+from operator import call
 
 import numpy as np
 
@@ -14,29 +13,29 @@ from gddne.runtime.photos.lookalikes import Lookalikes
 from gddne.runtime.photos.photo import Photo
 
 COMPARISONS = 1000  # about a second's work, which is spent on photos whose hashes are not near
+MAX_OVERSHOOT = 1.5  # times the validation photos wanted, up to which a whole group is taken
 
 
-def _remembered(work: Callable[[], list[int]], *inputs: Any) -> list[int]:
-    keys = (
-        digest(*(photo.labelled_digest for photo in each))
-        if isinstance(each, Sequence)
-        else str(each)
+def _cached_search(search: Callable[[], list[int]], *inputs: list[Photo] | float) -> set[int]:
+    parts = (
+        digest(*(photo.labelled_digest for photo in each)) if isinstance(each, list) else str(each)
         for each in inputs
     )
-    (result,) = cached([digest(*keys)], lambda _: work(), "splits")
-    return result
+    return set(cached(call, [search], [digest(*parts)], "splits")[0])
 
 
 def without_lookalikes(photos: list[Photo], of: list[Photo]) -> list[Photo]:
-    """Those of `photos` that show nothing that one of the others shows."""
+    """Those of `photos` that are neither a copy nor a look-alike of one of the others."""
+    copies = {photo.digest for photo in of}
+    photos = [photo for photo in photos if photo.digest not in copies]
 
     def search() -> list[int]:
         index, ours = Lookalikes(photos + of), np.arange(len(photos) + len(of)) < len(photos)
         guesses = COMPARISONS // min(len(photos), len(of))
-        if len(photos) <= len(of):
+        if len(photos) <= len(of):  # search from the shorter list
 
             def has_one(number: int) -> bool:
-                return bool(list(islice(index.similar_to(number, ~ours, guesses), 1)))
+                return next(index.similar_to(number, ~ours, guesses), None) is not None
 
             answers = progress(threaded(has_one, range(len(photos))), "likeness", total=len(photos))
             return [number for number, answer in enumerate(answers) if answer]
@@ -45,26 +44,24 @@ def without_lookalikes(photos: list[Photo], of: list[Photo]) -> list[Photo]:
                 ours[other] = False
         return np.flatnonzero(~ours[: len(photos)]).tolist()
 
-    found = set(_remembered(search, photos, of)) if photos and of else set()
+    found = _cached_search(search, photos, of) if photos and of else set()
     return [photo for number, photo in enumerate(photos) if number not in found]
 
 
 def split(
     photos: list[Photo], share: float, training: list[Photo]
 ) -> tuple[list[Photo], list[Photo]]:
-    """Photos for training and for validation. None of the second looks like one of the first.
+    """Divide `photos` into those for training and about `share` of them for validation.
 
-    Nor does it look like one of `training`. It is empty if that cannot be had.
+    No validation photo looks like a training photo or one of `training`, so there may be none.
     """
 
     def search() -> list[int]:
         return _held_out(Lookalikes(photos + training), len(photos), share)
 
-    held = set(_remembered(search, photos, share, training)) if share and photos[1:] else set()
-    train, val = (
-        [p for n, p in enumerate(photos) if (n in held) == side] for side in (False, True)
-    )
-    return train, val
+    held = _cached_search(search, photos, share, training) if share and photos[1:] else set()
+    train = [photo for number, photo in enumerate(photos) if number not in held]
+    return train, [photos[number] for number in sorted(held)]
 
 
 def _held_out(index: Lookalikes, count: int, share: float) -> list[int]:
@@ -84,7 +81,7 @@ def _held_out(index: Lookalikes, count: int, share: float) -> list[int]:
             outside[held] = False
             group, whole = _group_of(first, index, outside, in_training, most, guesses)
             seen[group] = True
-            if whole and len(held) + len(group) <= min(1.5 * wanted, usable - 1):
+            if whole and len(held) + len(group) <= min(MAX_OVERSHOOT * wanted, usable - 1):
                 held += group
                 bar.update(len(group))
             else:
@@ -96,7 +93,10 @@ def _held_out(index: Lookalikes, count: int, share: float) -> list[int]:
 def _group_of(
     first: int, index: Lookalikes, outside: np.ndarray, barred: np.ndarray, most: int, guesses: int
 ) -> tuple[list[int], bool]:
-    """A photo, its look-alikes, theirs and so on; and False if that met a barred one or `most`."""
+    """A photo, its look-alikes, theirs and so on, and whether that group is complete.
+
+    The search stops early at a `barred` photo, or once the group has `most` photos.
+    """
     group, outside[first] = [first], False
     for member in group:
         for other in index.similar_to(member, outside, guesses):

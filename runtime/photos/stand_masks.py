@@ -9,13 +9,14 @@ from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import name_key
-from gddne.runtime.images import read_image, read_mask
+from gddne.runtime.images import HALF_LEVEL, read_image, read_mask
+from gddne.runtime.photos.photo import same_aspect
 
 
 def read_stand_mask(path: Path) -> np.ndarray:
     """Boolean. On a transparent layer any paint counts, unless some of it is black and some not."""
-    painted = read_mask(path) > 127
-    bright = painted & (read_image(path).max(2) > 127)
+    painted = read_mask(path) > HALF_LEVEL
+    bright = painted & (read_image(path).max(2) > HALF_LEVEL)
     return bright if bright.any() else painted
 
 
@@ -33,17 +34,17 @@ def stand_masks_of(photos: list[Path], masks: list[Path]) -> dict[Path, Path]:
 
 
 def check_stand_masks(photo_sizes: dict[Path, tuple[int, int] | None]) -> None:
-    """Given each mask, and the size of its photo."""
-    masks = list(photo_sizes)
+    """Refuse a mask that is empty, or has another shape than its photo, whose size is given."""
 
-    def measure(index: int) -> tuple[int, ...]:
-        mask = read_stand_mask(masks[index])
+    def measure(path: Path) -> tuple[int, ...]:
+        mask = read_stand_mask(path)
         return *mask.shape[::-1], int(mask.any())
 
-    for mask, facts in zip(masks, cached(file_digests(masks), measure, "stand masks")):
-        (width, height, has_place), size = facts, photo_sizes[mask]
+    masks = list(photo_sizes)
+    measured = cached(measure, masks, file_digests(masks), "stand masks")
+    for (mask, size), (width, height, has_place) in zip(photo_sizes.items(), measured):
         if not has_place:
             raise GddneError(mask, "it leaves no place to stand", "Paint such places white.")
-        if size and abs(width * size[1] / (height * size[0]) - 1) > 0.02:
+        if size and not same_aspect((width, height), size):
             cause = f"it is {width} x {height}, but upright its photo is {size[0]} x {size[1]}"
             raise GddneError(mask, cause, "Paint it over the photo as that is shown.")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from gddne.runtime.files import find_files, is_hidden
+from gddne.runtime.files import find_files, is_hidden, links_back
 from gddne.runtime.images import IMAGE_SUFFIXES
 from gddne.runtime.photos.class_lists import PLAIN_LISTS
 from gddne.runtime.photos.matching import IMAGE_FOLDERS, LABEL_FOLDERS, SPLIT, split_in
@@ -19,14 +19,16 @@ MASK_ENDING = re.compile(r"[_-]mask$")
 MOST_FOLDERS = 2000  # searched for namesakes: the folder above may be anything, such as a home
 
 
-def _direct(folder: Path) -> list[Path]:
-    """Nothing, if it cannot be read."""
+def _children(folder: Path) -> list[Path]:
+    """The folder's visible entries, or none if it cannot be read."""
     with suppress(OSError):
         return [path for path in sorted(folder.iterdir()) if not is_hidden(path.name)]
     return []
 
 
 class Surroundings:
+    """A folder's photos and masks, and the files `inside` and `outside` it that may be labels."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         kinds: dict[str, list[Path]] = defaultdict(list)
@@ -43,7 +45,7 @@ class Surroundings:
         self.outside = [
             file
             for up in self._above
-            for entry in _direct(up)
+            for entry in _children(up)
             if not folder.is_relative_to(entry)
             for file in (find_files(entry) if _is_for_labels(entry) else [entry])
             if _kind(name := str(file)) == "labels"
@@ -64,14 +66,11 @@ class Surroundings:
                     if is_hidden(entry.name) or entry.path == str(self.folder):
                         continue
                     if entry.is_dir():
-                        folders += [Path(entry)] * (not self._leads_here(entry))
+                        folders += [Path(entry)] * (not links_back(entry, self.folder))
                     elif _kind(entry.path) == "picture":
                         found.append(Path(entry))
         masks = _pictures_of_labels(found + self.photos, self._above[-1])
         return [path for path in found if path not in masks]
-
-    def _leads_here(self, entry: os.DirEntry[str]) -> bool:
-        return entry.is_symlink() and self.folder.resolve().is_relative_to(Path(entry).resolve())
 
 
 def _is_for_labels(entry: Path) -> bool:

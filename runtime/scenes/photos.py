@@ -36,14 +36,14 @@ class Photos:
         self.real = {"train": self._real(settings.real_train), "val": self._real(settings.real_val)}
         self.val = 0 if self.real["val"] else settings.val
         self._check_real_training_photos()
-        behind, held = textures.pop("background", settings.backgrounds), self.real["val"]
+        backgrounds, held = textures.pop("background", settings.backgrounds), self.real["val"]
         if style.background not in FILLS:
-            if behind is None:
+            if backgrounds is None:
                 raise GddneError("--backgrounds", "it is missing", "Name a folder of photos.")
-            held = self._add_backgrounds(behind)
+            held = self._add_backgrounds(backgrounds)
         for name, folder in textures.items():
-            bare = [Photo(photo.path, photo.digest) for photo in self._find(folder)]
-            self._add_pool(name, _apart_from(held, bare, folder), folder)
+            unlabelled = [Photo(photo.path, photo.digest) for photo in self._find(folder)]
+            self._add_pool(name, _apart_from(held, unlabelled, folder), folder)
             self.digests[name] = _digest(self.pools[name].photos)
         self.digests |= {
             f"real_{name}": _digest(some, in_order=True) for name, some in self.real.items() if some
@@ -74,20 +74,19 @@ class Photos:
         if not (folder := self.settings.real_train):
             return
         training = {photo.digest for photo in self.real["train"]}
-        for photo in (photo for photo in self.real["val"] if photo.digest in training):
+        if in_both := [photo.path for photo in self.real["val"] if photo.digest in training]:
             cause = "it is in both --real-train and --real-val, which would flatter the score"
-            raise GddneError(photo.path, cause, "Keep it in one of them.")
+            raise GddneError(in_both[0], cause, "Keep it in one of them.")
         self.real["train"] = _apart_from(self.real["val"], self.real["train"], folder)
         self._add_pool("real", self.real["train"], folder)
 
     def _add_backgrounds(self, folder: Path) -> list[Photo]:
-        """Return the photos that validation shows."""
+        """Split the backgrounds into two pools, and return the photos that validation shows."""
         every, real = with_classes(self._find(folder), self.classes, folder), self.real["train"]
         every = _apart_from(self.real["val"], every, folder)
         in_real = {photo.digest for photo in real}
-        own = _without_unlabelled_copies(
-            [p for p in every if p.digest not in in_real], real, folder
-        )
+        own = [photo for photo in every if photo.digest not in in_real]
+        own = _without_unlabelled_copies(own, real, folder)
         train, val = split(own, self.val, real)
         if every and not train:  # they are all real training photos, or copies of those
             train = real
@@ -110,17 +109,11 @@ class Photos:
 def _digest(photos: Sequence[Photo], in_order: bool = False) -> str:
     photos = photos if in_order else sorted(photos, key=lambda photo: photo.digest)
     masks = iter(file_digests([photo.stand_mask for photo in photos if photo.stand_mask]))
-    return digest(
-        *(
-            photo.labelled_digest + next(masks) if photo.stand_mask else photo.labelled_digest
-            for photo in photos
-        )
-    )
+    return digest(*(p.labelled_digest + (next(masks) if p.stand_mask else "") for p in photos))
 
 
 def _apart_from(validation: list[Photo], photos: list[Photo], folder: Path) -> list[Photo]:
-    held = {photo.digest for photo in validation}
-    kept = without_lookalikes([photo for photo in photos if photo.digest not in held], validation)
+    kept = without_lookalikes(photos, validation)
     if photos and not kept:
         cause = "all its photos show what validation photos show, which would flatter the score"
         raise GddneError(folder, cause, "Take the photos for validation at another time or place.")
@@ -130,11 +123,11 @@ def _apart_from(validation: list[Photo], photos: list[Photo], folder: Path) -> l
 
 def _without_unlabelled_copies(photos: list[Photo], real: list[Photo], folder: Path) -> list[Photo]:
     """Such a copy would teach the objects in it as background."""
-    bare = [photo for photo in photos if photo.annotation is None]
+    unlabelled = [photo for photo in photos if photo.annotation is None]
     labelled = [photo for photo in photos + real if photo.labels]
-    if len(distinct := without_lookalikes(bare, labelled)) == len(bare):
+    if len(distinct := without_lookalikes(unlabelled, labelled)) == len(unlabelled):
         return photos
-    copies = {photo.path for photo in bare} - {photo.path for photo in distinct}
+    copies = {photo.path for photo in unlabelled} - {photo.path for photo in distinct}
     kept = [photo for photo in photos if photo.path not in copies]
     _say_left_out(photos, kept, folder, "are unlabelled copies of labelled ones")
     return kept

@@ -11,17 +11,18 @@ from gddne.runtime.classes import loose_name
 from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import premultiply
+from gddne.runtime.images import HALF_LEVEL, bounds_above, premultiply
 from gddne.runtime.photos.likeness import oriented
 from gddne.runtime.photos.lookalikes import picture_hash
 from gddne.runtime.sources.cutouts import find_cutouts, read_cutout
 
 MAX_COPY_BITS = 10  # of 64, in the hash of an object's colours and its outline
 MAX_COPY_COLOUR_GAP = 6  # levels by which resizing and compression may move a mean colour
+OUTLINE_WEIGHT = 0.25  # of the alpha in the hashed image, so that a black object has a hash
 
 
 def find_distractors(folder: Path, classes: Sequence[str], cutouts: list[Path]) -> list[Path]:
-    """Not those in a folder named as a class, and no copy of the classes' `cutouts`."""
+    """The folder's cut-outs, less copies of `cutouts` and those in a folder named as a class."""
     names, found = set(map(loose_name, classes)), find_cutouts(folder)
     own_name = folder.resolve().name
     kept = [
@@ -48,20 +49,17 @@ def find_distractors(folder: Path, classes: Sequence[str], cutouts: list[Path]) 
 
 
 def _signatures(paths: list[Path]) -> tuple[np.ndarray, np.ndarray]:
-    """Each one's hash and its mirror image's, and its mean colour."""
-
-    def signature(index: int) -> list[int]:
-        on_black = premultiply(read_cutout(paths[index]))
-        x, y, width, height = cv2.boundingRect((on_black[..., 3] > 127).view(np.uint8))
-        tight = on_black[y : y + height, x : x + width]
-        *colour, cover = cv2.mean(tight)
-        grey = cv2.addWeighted(
-            cv2.cvtColor(tight, cv2.COLOR_RGBA2GRAY), 0.75, tight[..., 3], 0.25, 0
-        )
-        return [
-            *(int(picture_hash(oriented(grey, way))[0]) for way in (0, 4)),
-            *(round(255 * each / cover) for each in colour),
-        ]
-
-    facts = cached(file_digests(paths), signature, "cut-outs")
+    facts = cached(_signature, paths, file_digests(paths), "cut-outs")
     return np.array([fact[:2] for fact in facts], np.uint64), np.array([fact[2:] for fact in facts])
+
+
+def _signature(path: Path) -> list[int]:
+    """A cut-out's hash, its mirror image's hash, and its mean colour."""
+    on_black = premultiply(read_cutout(path))
+    x, y, width, height = bounds_above(on_black[..., 3], HALF_LEVEL)
+    tight = on_black[y : y + height, x : x + width]
+    *colour, cover = cv2.mean(tight)
+    grey = cv2.cvtColor(tight, cv2.COLOR_RGBA2GRAY)
+    grey = cv2.addWeighted(grey, 1 - OUTLINE_WEIGHT, tight[..., 3], OUTLINE_WEIGHT, 0)
+    hashes = [int(picture_hash(oriented(grey, way))[0]) for way in (0, 4)]
+    return hashes + [round(255 * each / cover) for each in colour]

@@ -22,7 +22,7 @@ def test_work_is_done_once_and_a_broken_cache_costs_only_time(tmp_path, monkeypa
     done = []
 
     def squares():
-        return cached(["a", "b"], lambda index: done.append(index) or index**2, "squares")
+        return cached(lambda n: done.append(n) or n**2, [0, 1], ["a", "b"], "squares")
 
     monkeypatch.setenv("GDDNE_CACHE", str(tmp_path))
     assert (squares(), squares(), sorted(done)) == ([0, 1], [0, 1], [0, 1])
