@@ -111,10 +111,8 @@ def _with_labels(photo: Photo, records: list[LabelRecord], size: tuple[int, int]
     if not records:
         return photo
     records = [check_on_photo(record, photo.path, size) for record in records]
-    annotation = (
-        merged(records, photo.path, size) if size and records[1:] else records[0].annotation
-    )
-    return Photo(photo.path, photo.digest, annotation, photo.stand_mask)
+    whole = merged(records, photo.path, size) if size and records[1:] else records[0].annotation
+    return Photo(photo.path, photo.digest, whole, photo.stand_mask)
 
 
 def with_classes(photos: list[Photo], classes: Sequence[str], folder: Path) -> list[Photo]:

@@ -93,7 +93,5 @@ def _detail(labels: list[Label]) -> tuple[int, ...]:
 def _all_among(some: list[Label], others: list[Label]) -> bool:
     """Crowds and difficult objects may be missing: some formats have no place for them."""
     boxes = np.reshape([label.xyxy for label in others], (-1, 4))
-    firm = (label for label in some if not (label.crowd or label.difficult))
-    return some is others or all(
-        (abs(boxes - each.xyxy).max(1) <= BOX_TOLERANCE).any() for each in firm
-    )
+    gaps = (abs(boxes - each.xyxy).max(1) for each in some if not (each.crowd or each.difficult))
+    return some is others or all((gap <= BOX_TOLERANCE).any() for gap in gaps)

@@ -25,7 +25,7 @@ class BackgroundObject:
     hidable: float  # how many more pixels may be hidden
 
     def label(self, style: Style) -> Label:
-        """Once all is placed. A side of the box moves only if the object's end there is lost."""
+        """Its final label. A side of the box moves only if that end of the object is lost."""
         label, showing = self.original, self.showing.trimmed()
         kept = self.framed if style.boxes == "whole" else showing
         left, top, right, bottom = (
@@ -58,7 +58,7 @@ def background_objects(
 
 
 def hide(objects: list[BackgroundObject], cover: Bitmap) -> bool:
-    """Hide what lies under `cover`. If that is too much for one object, hide nothing and say so."""
+    """Hide what lies under `cover`, or return False if that is too much for one of the objects."""
     hits = []
     for each in objects:
         x, y = cover.x - each.showing.x, cover.y - each.showing.y

@@ -5,7 +5,6 @@ import random
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,6 +20,9 @@ SCENES_PER_PHOTO = 5  # in a chunk; decoding a photo costs about as much as comp
 CROP_ROOM = 1.25  # how much larger than a scene a photo is kept, for crops to differ
 MAX_PANORAMA = 3  # scenes' widths or heights kept of a panorama
 SPOTS = 4000  # sampled from a stand mask
+SPOT_JITTER = 0.1, 0.9  # where in its pixel of the mask a spot lies
+LEAST_DECODED = 0.75  # of the size that is kept: a JPEG decodes faster at a fraction of its size
+ALIASING_ZOOM = 0.6  # below this, shrinking a photo needs the slower area filter
 CACHE_BYTES = 200 << 20
 
 
@@ -35,9 +37,8 @@ class PhotoPool:
         """The next few photos. Chunk after chunk, every photo gets its turn."""
         size = min(len(self.photos), max(1, round(scenes / SCENES_PER_PHOTO)))
         indices = range(chunk * size, (chunk + 1) * size)
-        return PhotoPool(
-            tuple(self.photos[index % len(self.photos)] for index in indices), self.substitute
-        )
+        photos = tuple(self.photos[index % len(self.photos)] for index in indices)
+        return PhotoPool(photos, self.substitute)
 
 
 def make_pool(photos: list[Photo], folder: Path, seed: int) -> PhotoPool:
@@ -52,7 +53,7 @@ def make_pool(photos: list[Photo], folder: Path, seed: int) -> PhotoPool:
 
 @dataclass(frozen=True)
 class DecodedPhoto:
-    """A decoded photo that covers the scene."""
+    """A photo's pixels, scaled to cover a scene, or a scene-sized crop of them."""
 
     photo: Photo
     image: np.ndarray
@@ -60,16 +61,9 @@ class DecodedPhoto:
     spots: np.ndarray | None  # (N, 2) x and y where objects may stand
 
 
-class Crop(NamedTuple):
-    """A scene-sized window of a photo, with its place and spots in the window's pixels."""
-
-    pixels: np.ndarray
-    photo_xywh: Box
-    spots: np.ndarray | None
-
-
 def decode(photo: Photo, size_wh: tuple[int, int]) -> DecodedPhoto:
-    image = read_image(photo.path, least_side=round(max(size_wh) * 0.75 * CROP_ROOM))
+    """Scale a photo to cover a scene. Of a panorama, keep the middle or the part to stand on."""
+    image = read_image(photo.path, least_side=round(max(size_wh) * LEAST_DECODED * CROP_ROOM))
     stored = np.array(image.shape[1::-1])
     cover = max(size_wh / stored)
     whole = np.maximum(np.round(stored * max(cover, min(1, cover * CROP_ROOM))), size_wh)
@@ -79,14 +73,17 @@ def decode(photo: Photo, size_wh: tuple[int, int]) -> DecodedPhoto:
     span = np.ceil(kept / whole * stored).astype(int)
     start = (centre * stored - span / 2).clip(0, stored - span).astype(int)
     part = image[start[1] : start[1] + span[1], start[0] : start[0] + span[0]]
-    quality = cv2.INTER_AREA if cover * CROP_ROOM < 0.6 else cv2.INTER_LINEAR
+    quality = cv2.INTER_AREA if cover * CROP_ROOM < ALIASING_ZOOM else cv2.INTER_LINEAR
     image = cv2.resize(part, kept.astype(int).tolist(), interpolation=quality)
     zoom, spots = kept / span, None
     if shares is not None:
-        spots = np.floor((shares * stored - start) * zoom).astype(int)
-        spots = spots[((spots >= 0) & (spots < kept)).all(1)]
+        spots = _inside(np.floor((shares * stored - start) * zoom).astype(int), kept)
     (x, y), (width, height) = (-start * zoom).tolist(), (stored * zoom).tolist()
     return DecodedPhoto(photo, image, (x, y, width, height), spots)
+
+
+def _inside(spots: np.ndarray, size_wh: np.ndarray | tuple[int, int]) -> np.ndarray:
+    return spots[((spots >= 0) & (spots < size_wh)).all(1)]
 
 
 def _places_to_stand(stand_mask: Path, size_wh: np.ndarray) -> np.ndarray:
@@ -96,7 +93,7 @@ def _places_to_stand(stand_mask: Path, size_wh: np.ndarray) -> np.ndarray:
     white = cv2.resize(white, size.tolist(), interpolation=cv2.INTER_AREA)
     places = np.argwhere(white > white.max() / 2)[:, ::-1]
     picks = np.random.default_rng(0).integers(len(places), size=SPOTS)
-    return (places[picks] + np.random.default_rng(1).uniform(0.1, 0.9, (SPOTS, 2))) / size
+    return (places[picks] + np.random.default_rng(1).uniform(*SPOT_JITTER, (SPOTS, 2))) / size
 
 
 class BackgroundCache:
@@ -109,13 +106,14 @@ class BackgroundCache:
             CACHE_BYTES, lambda decoded: min(decoded.image.nbytes, CACHE_BYTES)
         )
 
-    def pick(self, pool: PhotoPool, rng: random.Random, chunk_progress: float) -> DecodedPhoto:
-        """From a window that slides over the pool as the chunk progresses, and fits the cache."""
+    def pick(self, pool: PhotoPool, rng: random.Random, position: float) -> DecodedPhoto:
+        """A random photo near `position`, which runs from 0 to 1 through the chunk and the pool.
+
+        Only so many are near that they fill half the cache, so each is decoded about once.
+        """
+        count = len(pool.photos)
         fitting = CACHE_BYTES / 2 / (3 * CROP_ROOM**2 * math.prod(self.size_wh))
-        index = int(
-            chunk_progress * len(pool.photos) + rng.random() * min(fitting, len(pool.photos))
-        )
-        photo = pool.photos[index % len(pool.photos)]
+        photo = pool.photos[int(position * count + rng.random() * min(fitting, count)) % count]
         if photo.path not in self._kept:
             try:
                 decoded = decode(photo, self.size_wh)
@@ -125,14 +123,7 @@ class BackgroundCache:
             self._kept[photo.path] = decoded
         return self._kept[photo.path]
 
-    def pick_bare(
-        self, pool: PhotoPool, rng: random.Random, chunk_progress: float, otherwise: DecodedPhoto
-    ) -> np.ndarray:
-        """The pixels of a photo that shows no product."""
-        decoded = self.pick(pool, rng, chunk_progress)
-        return (otherwise if decoded.photo.labels else decoded).image
-
-    def crop(self, decoded: DecodedPhoto, rng: random.Random) -> Crop:
+    def crop(self, decoded: DecodedPhoto, rng: random.Random) -> DecodedPhoto:
         """With a stand mask, the window has a spot in its lower half, so that sprites fit above."""
         (width, height), image, spots = self.size_wh, decoded.image, decoded.spots
         right, bottom = image.shape[1] - width, image.shape[0] - height
@@ -142,7 +133,7 @@ class BackgroundCache:
             x, y = spots[rng.randrange(len(spots))].tolist()
             x = rng.randint(max(0, x - width + 1), min(x, right))
             y = min(max(0, y - rng.randrange(height // 2, height)), bottom)
-            spots = spots - (x, y)
-            spots = spots[((spots >= 0) & (spots < self.size_wh)).all(1)]
+            spots = _inside(spots - (x, y), self.size_wh)
         left, top, wide, tall = decoded.photo_xywh
-        return Crop(image[y : y + height, x : x + width], (left - x, top - y, wide, tall), spots)
+        window = image[y : y + height, x : x + width]
+        return DecodedPhoto(decoded.photo, window, (left - x, top - y, wide, tall), spots)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from gddne.runtime.images import read_image
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.scenes.background_objects import BackgroundObject, background_objects
-from gddne.runtime.scenes.backgrounds import BackgroundCache, PhotoPool
-from gddne.runtime.scenes.effects.blend import COMPONENTS, Blender
+from gddne.runtime.scenes.backgrounds import SCENES_PER_PHOTO, BackgroundCache, PhotoPool
+from gddne.runtime.scenes.effects.blend import Blender
 from gddne.runtime.scenes.effects.camera import camera_effects
 from gddne.runtime.scenes.effects.remix import remix
 from gddne.runtime.scenes.layouts.scatter import scatter
@@ -25,7 +26,7 @@ FIRST_REAL_ID = 2_000_000_000  # above any scene's, and within 32 bits
 
 @dataclass(frozen=True)
 class Composer:
-    """Small enough to send to a worker, once `for_chunk` has cut the pools down."""
+    """All that making a scene needs. `for_chunk` makes it small enough to send to a worker."""
 
     planner: Planner
     classes: tuple[str, ...]
@@ -36,7 +37,8 @@ class Composer:
 
     def for_chunk(self, chunk: int) -> "Composer":
         val, real = self.planner.val, self.planner.real_share
-        shares = {"train": 1 - val, "val": val, "real": real * 5}
+        # The chunk gets about one real photo for each of its scenes that is built on one.
+        shares = {"train": 1 - val, "val": val, "real": real * SCENES_PER_PHOTO}
         pools = {
             k: pool.for_chunk(chunk, self.chunk * shares.get(k, 1))
             for k, pool in self.pools.items()
@@ -48,9 +50,9 @@ class WorkerCache:
     """What a process keeps between scenes: the mapped bank and the decoded backgrounds."""
 
     def __init__(self, composer: Composer) -> None:
-        self.token, planner = composer.token, composer.planner
-        self.bank = Bank(composer.bank, planner.sprites.count)
-        self.backgrounds = BackgroundCache(planner.style.size)
+        self.token = composer.token
+        self.bank = Bank(composer.bank, composer.planner.sprites.count)
+        self.backgrounds = BackgroundCache(composer.planner.style.size)
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,8 @@ def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
     """Plan, choose a background, lay out, label and paint. `composer` is its chunk's."""
     planner, style = composer.planner, composer.planner.style
     stream = partial(planner.stream, index)
-    textures = {name: pool for name, pool in composer.pools.items() if name in COMPONENTS}
-    chunk_progress = index % composer.chunk / composer.chunk
-    blender = Blender(style, textures, cache.backgrounds, stream("background"), chunk_progress)
+    position = index % composer.chunk / composer.chunk
+    blender = Blender(style, composer.pools, cache.backgrounds, stream("background"), position)
 
     plan = planner.plan(index)
     background = _background(plan, composer, blender)
@@ -90,26 +91,20 @@ def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
 
 
 def _background(plan: ScenePlan, composer: Composer, blender: Blender) -> Background:
-    style, cache, rng, chunk_progress = (
-        blender.style,
-        blender.cache,
-        blender.rng,
-        blender.chunk_progress,
-    )
+    style, cache, rng = blender.style, blender.cache, blender.rng
     if not (pool := composer.pools.get("real" if plan.on_real_photo else plan.split)):
         made = blender.new_image("background", *style.size[::-1])
-        pool = composer.pools.get("train")  # whose stand masks hold where no photo was held out
-        return Background(
-            made, cache.crop(cache.pick(pool, rng, chunk_progress), rng).spots if pool else None
-        )
-    decoded = cache.pick(pool, rng, chunk_progress)
+        pool = composer.pools.get("train")  # its stand masks still apply if no photo was held out
+        return Background(made, cache.crop(blender.pick(pool), rng).spots if pool else None)
+    decoded = blender.pick(pool)
     texture = None if decoded.photo.labels else decoded.image
     if style.remix and decoded.spots is None and texture is not None and rng.random() < style.remix:
-        other = partial(cache.pick_bare, pool, rng, chunk_progress, decoded)
-        return Background(remix(other, style.size, rng), texture=texture)
+        others = map(blender.pick, repeat(pool))
+        without_objects = (texture if other.photo.labels else other.image for other in others)
+        return Background(remix(without_objects, style.size, rng), texture=texture)
     crop = cache.crop(decoded, rng)
-    objects = background_objects(decoded.photo, crop.photo_xywh, composer.classes, style)
-    return Background(crop.pixels.copy(), crop.spots, objects, texture)
+    objects = background_objects(crop.photo, crop.photo_xywh, composer.classes, style)
+    return Background(crop.image.copy(), crop.spots, objects, texture)
 
 
 def real_scene(photo: Photo, number: int, split: str, classes: tuple[str, ...]) -> Scene:

@@ -36,6 +36,8 @@ SCENE_VERSION = 2  # raised whenever the same inputs and settings come to give o
 BANK_BYTES = 8 << 30  # for cut-outs; a model takes about 40 MB
 WARP_GROWTH = 1.2  # by which stretch and rotation may enlarge a sprite beyond --scale
 MAX_SHARP_ZOOM = 2.0  # enlargement beyond which a paste is visibly softer than a photo
+# A job that may paste each sprite fewer times is planned first, to draw only those that it shows.
+SMALL_JOB_USES = 4
 
 
 def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, float]:
@@ -49,6 +51,8 @@ def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, float
 
 
 class Inputs:
+    """A job's classes, photos and sources of sprites, checked, and the planner of its scenes."""
+
     def __init__(
         self,
         paths: Iterable[Path],
@@ -95,11 +99,10 @@ class Inputs:
         planner, sprites = self.planner, self.planner.sprites.count
         most = sum(map(len, scenes)) * (self.style.objects[1] + self.style.distractor_count[1])
         needed = np.arange(sprites)
-        if most < 4 * sprites:  # a small job would spend its time on sprites that it never shows
+        if most < SMALL_JOB_USES * sprites:
             plans = (planner.plan(index) for indices in scenes for index in indices)
-            needed = np.unique([each.sprite for plan in plans for each in plan.instances]).astype(
-                int
-            )
+            shown = {each.sprite for plan in plans for each in plan.instances}
+            needed = np.array(sorted(shown), int)
 
         def drawn() -> Iterator[tuple[int, Sprite | None]]:
             for source, (first, size, _) in self.ranges.items():
@@ -108,9 +111,8 @@ class Inputs:
                     yield from zip(own, source.sprites(own - first, workers))
 
         write_bank(bank, sprites, progress(drawn(), "views", total=len(needed)))
-        classes, token = tuple(self.classes), secrets.token_hex(8)
-        chunk = self.settings.chunk
-        return Composer(self.planner, classes, self.photos.pools, chunk, bank.absolute(), token)
+        classes, chunk, token = tuple(self.classes), self.settings.chunk, secrets.token_hex(8)
+        return Composer(planner, classes, self.photos.pools, chunk, bank.absolute(), token)
 
 
 def _needs(settings: SceneSettings, style: Style) -> SpriteNeeds:
@@ -128,8 +130,8 @@ def _name_as_listed(sources: list[Source], classes: list[str]) -> None:
 
 
 def _warn_of_blur(sources: list[Source], style: Style) -> None:
-    smallest = min(sources, key=lambda source: source.object_pixels)
-    if (factor := style.scale[1] * min(style.size) / smallest.object_pixels) > MAX_SHARP_ZOOM:
+    smallest = min(sources, key=lambda source: source.extent)
+    if (factor := style.scale[1] * min(style.size) / smallest.extent) > MAX_SHARP_ZOOM:
         say(
             f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them."
             " Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."
@@ -166,8 +168,8 @@ def _index(
     shares = np.cumsum([weights.get(name, 1) * bool(own[name]) for name in classes])
     if not shares[-1]:
         raise GddneError("--class-weights", "every class has weight 0", "Give one some weight.")
-    for name in (name for name in classes if sizes and own[name] and name not in sizes):
-        raise GddneError("--real-sizes", f"it lacks {name}", "Give every class a size.")
+    if sizes and (lacking := [name for name in classes if own[name] and name not in sizes]):
+        raise GddneError("--real-sizes", f"it lacks {lacking[0]}", "Give every class a size.")
     return SpriteIndex(
         tuple(own.values()),
         tuple((shares / shares[-1]).tolist()),

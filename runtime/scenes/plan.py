@@ -15,6 +15,7 @@ from gddne.runtime.transform import COMBINATIONS, Transform, transforms_in_turn
 DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are mostly small
 ON_REAL_PHOTOS = 1 / 3  # of the usual number of instances, since such a photo has its own
 DEPTH_JITTER = 0.05  # of the range of scales, among objects that have their real sizes
+USUAL_NEARNESS = 0.4  # the likeliest place in the range of scales
 
 
 class SpriteRange(NamedTuple):
@@ -30,7 +31,7 @@ class SpriteIndex:
     """Where in the bank each kind of sprite is, and how the classes are weighted."""
 
     by_class: tuple[tuple[SpriteRange, ...], ...]
-    shares: tuple[float, ...]  # of the classes, summed up to 1
+    shares: tuple[float, ...]  # of the classes, cumulative, so the last is 1
     sizes: tuple[float, ...] | None  # of the classes, over the largest's
     distractors: SpriteRange | None
     shapes: SpriteRange | None
@@ -42,7 +43,7 @@ class PlannedInstance(NamedTuple):
 
     sprite: int
     category: int | None  # None for a distractor
-    pixels: float  # that the sprite's unit spans in the scene
+    pixels: float  # that the sprite's extent spans in the scene
     transform: Transform  # still to be applied
     paper_transform: tuple[float, ...] | None = None  # the paper's t, whoever applies it
     made: bool = False  # a distractor that is a made shape
@@ -56,7 +57,7 @@ class ScenePlan(NamedTuple):
 
 def _nearness(rng: random.Random) -> float:
     """A place in the range of scales. Its ends are rare, so a wide range costs little."""
-    return rng.triangular(0, 1, 0.4)
+    return rng.triangular(0, 1, USUAL_NEARNESS)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Planner:
     real_share: float
 
     def stream(self, index: int, step: str) -> random.Random:
-        """Each step of a scene has its own, so that a change to one leaves the others alone."""
+        """The random numbers of one step of a scene. A change to one step leaves the rest alone."""
         return random.Random((zlib.crc32(step.encode()) << 64 | self.seed) << 32 | index)
 
     def split(self, index: int) -> str:

@@ -1,6 +1,6 @@
 """Draws that are random and yet even: each run of them is a shuffled, stratified sample.
 
-Draw N is worked out from N and a seeds alone, so scenes can be made in any order.
+Draw N is worked out from N and some seeds alone, so scenes can be made in any order.
 """
 
 import math
@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over 0..1
+GOLDEN = (5**0.5 - 1) / 2  # the fractions of its multiples cover 0..1 evenly
 # A run holds this many of each class, and this many scenes' objects. Two objects of a scene are
 # then of one class at least 7/8 as often as independent draws would make them.
 REPEATS = 8
@@ -37,14 +37,13 @@ def weighted_pick(
 ) -> tuple[int, int]:
     """A class, by its share, and about how many of the slots so far have had that class.
 
-    `shares` are summed up to 1, and `together` successive slots are seen together.
+    A slot is one object's place in the dataset, and a scene has `together` successive ones.
+    `shares` are cumulative, so the last is 1.
     """
     length = _run_length(shares, together)
     run, place = divmod(slot, length)
-    stratum, offset = (
-        int(_shuffled(length, run, seeds)[place]),
-        (_offsets(seeds)[0] + run * GOLDEN) % 1,
-    )
+    stratum = int(_shuffled(length, run, seeds)[place])
+    offset = (_offsets(seeds)[0] + run * GOLDEN) % 1
     category = bisect(shares, (stratum + offset) / length)
     before = shares[category - 1] if category else 0
     earlier = round(run * length * (shares[category] - before))

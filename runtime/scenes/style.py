@@ -87,9 +87,7 @@ class Style(Settings):
     )
     contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
-    shadows: float = setting(
-        0.5, SHARE, "How often shadows are cast: the share of things with one."
-    )
+    shadows: float = setting(0.5, SHARE, "How often things cast a shadow, as a share of them.")
     blur: float = setting(1.4, Number(0, 20), "Largest camera blur: a Gaussian's sigma, in pixels.")
     noise: float = setting(6, Number(0, 64), "Largest sensor noise: its sigma, in grey levels.")
     jpeg: tuple[int, int] = setting((80, 95), Span(click.IntRange(1, 100)), "JPEG quality.")
@@ -108,9 +106,8 @@ class Style(Settings):
     @property
     def needs_shots(self) -> bool:
         """Whether the untouched photo shows outside the object."""
-        return self.weight_of("background") < 1 or (
-            self.shadows > 0 and self.weight_of("shadow") < 1
-        )
+        in_shadows = self.shadows > 0 and self.weight_of("shadow") < 1
+        return in_shadows or self.weight_of("background") < 1
 
 
 _PLAIN = {"made_distractors": False, "empty": 0, "stretch": 0, "jpeg": 92} | dict.fromkeys(

@@ -1,4 +1,4 @@
-"""One sprite's shape in its scene: turned, scaled and edged."""
+"""One sprite's shape in its scene: rotated, scaled, and with its edge softened or hardened."""
 
 import math
 import random
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gddne.runtime.images import HALF_LEVEL
 from gddne.runtime.scenes.plan import PlannedInstance
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite
@@ -38,13 +39,12 @@ def _edged(rgba: np.ndarray, edge: str) -> tuple[np.ndarray, np.ndarray]:
         rgba = cv2.GaussianBlur(rgba, (3, 3), 0)
     rgb, alpha = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), cv2.extractChannel(rgba, 3)
     if edge == "hard":
-        solid = cv2.threshold(alpha, 127, 255, cv2.THRESH_BINARY)[1]
+        solid = cv2.threshold(alpha, HALF_LEVEL, 255, cv2.THRESH_BINARY)[1]
         return cv2.divide(rgb, grey_to_rgb(alpha & solid), scale=255), solid  # x / 0 gives 0
     if edge == "feathered":
         fade = cv2.GaussianBlur(alpha, (3, 3), 0)
-        return cv2.multiply(rgb, grey_to_rgb(fade), scale=1 / 255), cv2.multiply(
-            alpha, fade, scale=1 / 255
-        )
+        rgb = cv2.multiply(rgb, grey_to_rgb(fade), scale=1 / 255)
+        alpha = cv2.multiply(alpha, fade, scale=1 / 255)
     return rgb, alpha
 
 
@@ -52,11 +52,11 @@ def warp_sprite(
     instance: PlannedInstance, sprite: Sprite, style: Style, rng: random.Random
 ) -> WarpedSprite:
     rgba, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
-    a, b, c, d = linear_part(instance.transform, instance.pixels / sprite.object_pixels)
+    a, b, c, d = linear_part(instance.transform, instance.pixels / sprite.extent)
     if mirrored := style.mirror and rng.random() < 0.5:
         a, c = -a, -c
     wide, tall = abs(a) * width + abs(b) * height, abs(c) * width + abs(d) * height
-    room = 1 + style.truncation / 2
+    room = 1 + style.truncation / 2  # a sprite that overhangs the scene by more is shrunk to fit
     fit = min(1, (style.size[0] * room - 1) / wide, (style.size[1] * room - 1) / tall)
     a, b, c, d = a * fit, b * fit, c * fit, d * fit
     size = max(3, math.ceil(wide * fit)), max(3, math.ceil(tall * fit))

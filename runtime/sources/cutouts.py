@@ -12,15 +12,18 @@ from gddne.runtime.cutout_names import is_companion, pose_of, shadow_path, shot_
 from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import find_files
-from gddne.runtime.images import IMAGE_SUFFIXES, premultiply, read_image
+from gddne.runtime.images import HALF_LEVEL, IMAGE_SUFFIXES, bounds_above, premultiply, read_image
 from gddne.runtime.parallel import threaded
-from gddne.runtime.sources.bank import Sprite, make_sprite
+from gddne.runtime.sources.bank import CLEAR, Sprite, make_sprite
 from gddne.runtime.sources.source import SpriteNeeds
 
 SIZE_SAMPLES = 16  # cut-outs read to find how large the object is
 MIN_KEPT = 36  # that a source keeps, however large the bank
-SHADOW_SIDE = 48
+SAMPLE_STEP = 0.618034  # the golden ratio's inverse, whose multiples sample a list evenly
+VIEW_FILL = 0.6  # about how much of the largest view's square a view takes
+SHADOW_SIDE = 48  # a shadow is soft, so this many pixels hold it
 HAZE = 32  # alpha under which a pixel is not seen, unless it is the soft edge of something
+HAZE_PERCENTILE = 95  # of the alpha far from the object, which is taken as the haze's level
 JOINED_GAP = 0.04  # of an object's size: pieces this close count as one
 MIN_PIECE = 0.02  # of the largest piece's area, under which a piece that lies apart is dropped
 REMEDY = "Cut-outs are RGBA images; `repro capture FOLDER --cutouts DIR` makes them."
@@ -39,7 +42,7 @@ def read_cutout(path: Path) -> np.ndarray:
     image = read_image(path, alpha=True)
     if image.shape[2] < 4:
         raise GddneError(path, "it has no transparency, so its outline is unknown", REMEDY)
-    if image[..., 3].max() < 128:
+    if image[..., 3].max() <= HALF_LEVEL:
         raise GddneError(path, "it is transparent all over", "Remove it.")
     image[..., 3] = _cleaned(cv2.extractChannel(image, 3))
     return image
@@ -56,16 +59,16 @@ def _cleaned(alpha: np.ndarray) -> np.ndarray:
         near = (areas >= MIN_PIECE * areas.max()).view(np.uint8)[parts]
     kept = alpha * near
     if cv2.countNonZero(kept) < cv2.countNonZero(alpha):  # the haze reaches up to the object, too
-        kept[kept <= min(HAZE - 1, np.percentile(alpha[near == 0], 95))] = 0
+        kept[kept <= min(HAZE - 1, np.percentile(alpha[near == 0], HAZE_PERCENTILE))] = 0
     return kept
 
 
 def _extent(straight: np.ndarray) -> int:
-    return max(cv2.boundingRect((straight[..., 3] > 7).view(np.uint8))[2:])
+    return max(bounds_above(cv2.extractChannel(straight, 3), CLEAR)[2:])
 
 
 class CutoutSource:
-    """Posed cut-outs of one capture share a scale. Any other counts as a largest view."""
+    """One capture's cut-outs. Those with a pose share a scale, and others are scaled one by one."""
 
     transformed = False
 
@@ -74,30 +77,29 @@ class CutoutSource:
         low, high = needs.elevation or (-90, 90)
         self.files = [f for f in files if (pose := _pose(f)) is None or low <= pose[1] <= high]
         self.count = len(self.files)
+        if not files:
+            raise GddneError(folder, "it has no cut-outs", REMEDY)
         if not self.files:
-            cause = (
-                "none of its cut-outs lies within --elevation" if files else "it has no cut-outs"
-            )
-            raise GddneError(folder, cause, "Widen --elevation." if files else REMEDY)
+            cause = "none of its cut-outs lies within --elevation"
+            raise GddneError(folder, cause, "Widen --elevation.")
         for path in self.files if needs.shots and name else ():
             if not shot_path(path).is_file():
                 cause = f"it has no {shot_path(path).name} to blend the background or shadow with"
                 raise GddneError(path, cause, REMEDY)
 
     @cached_property
-    def object_pixels(self) -> float:
+    def extent(self) -> float:
         posed = [path for path in self.files if _pose(path)] or self.files
-        picks = np.unique((np.arange(SIZE_SAMPLES) * 0.618034 % 1 * len(posed)).astype(int))
+        picks = np.unique((np.arange(SIZE_SAMPLES) * SAMPLE_STEP % 1 * len(posed)).astype(int))
         return max(threaded(lambda index: _extent(read_cutout(posed[index])), picks))
 
     @property
     def bank_bytes(self) -> float:
-        """About how much its sprites take. A view fills some 60% of the largest one's square."""
-        return self.count * 0.6 * 4 * min(self.object_pixels, self.needs.largest_pixels) ** 2
+        return self.count * VIEW_FILL * 4 * min(self.extent, self.needs.largest_pixels) ** 2
 
     def thin(self, share: float) -> None:
         keep = max(min(self.count, MIN_KEPT), round(share * self.count))
-        self.files = [self.files[turn * self.count // keep] for turn in range(keep)]
+        self.files = [self.files[index * self.count // keep] for index in range(keep)]
         self.count = keep
 
     def identity(self) -> dict[str, Any]:
@@ -105,15 +107,13 @@ class CutoutSource:
         return {"class": self.name, "cutouts": self.count, "files": fingerprint(self.folder, files)}
 
     def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]:
-        object_pixels = self.object_pixels
-        return threaded(
-            lambda index: self._sprite(self.files[index], object_pixels), indices, workers
-        )
+        extent = self.extent
+        return threaded(lambda index: self._sprite(self.files[index], extent), indices, workers)
 
-    def _sprite(self, path: Path, posed_pixels: float) -> Sprite | None:
+    def _sprite(self, path: Path, posed_extent: float) -> Sprite | None:
         straight, pose, needs = read_cutout(path), _pose(path), self.needs
-        object_pixels = posed_pixels if pose else _extent(straight)
-        shrink = min(1.0, self.needs.largest_pixels / object_pixels)
+        extent = posed_extent if pose else _extent(straight)
+        shrink = min(1.0, self.needs.largest_pixels / extent)
         size = [max(1, round(side * shrink)) for side in straight.shape[1::-1]]
         shadow = shot = None
         if needs.shadows and shadow_path(path).is_file():
@@ -122,4 +122,4 @@ class CutoutSource:
         if needs.shots and self.name:
             shot = cv2.resize(read_image(shot_path(path)), size, interpolation=cv2.INTER_AREA)
         on_black = cv2.resize(premultiply(straight), size, interpolation=cv2.INTER_AREA)
-        return make_sprite(on_black, object_pixels * shrink, pose, shadow, shot)
+        return make_sprite(on_black, extent * shrink, pose, shadow, shot)

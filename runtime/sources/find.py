@@ -32,16 +32,17 @@ def _expand(path: Path) -> Iterator[Path]:
         raise GddneError(path, "there is no such model or folder", REMEDY)
     models = [entry for entry in entries(path) if entry.suffix == ".onnx"]
     cutouts = [] if models else find_cutouts(path)
-    if any(_capture_of(file, path) == path for file in cutouts):
-        for folder in {_capture_of(file, path) for file in cutouts} - {path}:
+    captures = {_capture_of(file, path) for file in cutouts}
+    if path in captures:
+        if folder := min(captures - {path}, default=None):
             cause = f"it has both images and the folder {folder.name}, so its classes are unclear"
             raise GddneError(path, cause, "Move its loose images into a folder, or away.")
         yield path
         return
     found = list(models)
-    for folder in filter(Path.is_dir, entries(path)):
-        nested = [entry for entry in entries(folder) if entry.suffix == ".onnx"]
-        found += nested or ([folder] if find_cutouts(folder) else [])
+    for child in filter(Path.is_dir, entries(path)):
+        nested = [entry for entry in entries(child) if entry.suffix == ".onnx"]
+        found += nested or ([child] if find_cutouts(child) else [])
     if not found:
         raise GddneError(path, "it holds no models and no cut-outs", REMEDY)
     yield from found

@@ -21,14 +21,12 @@ class ModelSource:
     def __init__(self, model: Path, needs: SpriteNeeds) -> None:
         self.path, self.provider, self.card = choose(model, needs.model)
         self.name, self.count = class_name(self.card.name, model), needs.views
-        self.object_pixels, self.seed = self.card.pixels * self.card.fill, needs.model.seed
+        self.extent, self.seed = self.card.pixels * self.card.fill, needs.model.seed
         self.transformed = needs.paper_transforms and self.card.learned_transforms
         self.covered = within(self.card.covered, *(needs.elevation or (-90, 90)))
         if not self.covered:
-            filmed = ", ".join(
-                sorted({f"{p.elevation_from:g}" for p in self.card.covered}, key=float)
-            )
-            cause = f"it was filmed from {filmed} degrees, outside --elevation"
+            heights = sorted({f"{each.elevation_from:g}" for each in self.card.covered}, key=float)
+            cause = f"it was filmed from {', '.join(heights)} degrees, outside --elevation"
             raise GddneError(model, cause, "Widen --elevation, or film that height.")
         if needs.shots:
             cause = "a model has no untouched shot to blend the background or the shadow with"
@@ -48,11 +46,8 @@ class ModelSource:
         def draw(batch: np.ndarray) -> list[Sprite | None]:
             poses = sample_poses(self.covered, batch, self.seed)
             t = transforms_in_turn(batch, self.seed) if self.transformed else None
-            views = generator.render(poses, t)
-            return [
-                make_sprite(view, self.object_pixels, pose)
-                for view, pose in zip(views, poses.tolist())
-            ]
+            views = zip(generator.render(poses, t), poses.tolist())
+            return [make_sprite(view, self.extent, pose) for view, pose in views]
 
         batches = np.split(indices, range(generator.batch, len(indices), generator.batch))
         for sprites in threaded(draw, batches, workers):

@@ -10,16 +10,27 @@ from gddne.runtime.parallel import threaded
 from gddne.runtime.sources.bank import Sprite, make_sprite
 
 SIDE = 112
+SHAPE_GREY = 200  # the level of a flat surface
+# Pairs are ranges to draw from. Sizes and offsets are shares of SIDE.
+PARTS, PART_OFFSET = (1, 7), (-0.25, 0.25)
+BODY_SIZE, PART_SIZE = ([0.12, 0.4], [0.6, 0.8]), ([0.05, 0.15], [0.3, 0.5])  # (width, height)
+DISC_CHANCE, ROUND_CHANCE, RING_PIXELS = 0.45, 0.6, (3, 9)  # a round part is a disc or a ring
+LUMPS, LUMP_HEIGHT, SMOOTHING = (3, 10), (0, 1.2), ((9, 9), 1.5)
+SLOPE, LIGHT_ABOVE, SHADING_LEVELS = (0.5, 2), (0.2, 1), (25, 110)
+PRINT_CHANCE, MARKS, INK, STRIPE_PIXELS, TEXT_SIZE = 0.4, (1, 6), (20, 256), (1, 12), (0.3, 0.8)
+TINT_CHANCE, TINT_GAIN, CHANNEL_GAIN = 0.25, (0.1, 1.2), (0.7, 1.3)
+PART_SHADOW = 0.2, 0.8  # the darkness that a part casts on those behind it
 
 
-def _outline(first: bool, rng: np.random.Generator) -> np.ndarray:
+def _outline(is_body: bool, rng: np.random.Generator) -> np.ndarray:
     """An ellipse, a ring or a box: the body, or a smaller part off its centre."""
     mask = np.zeros((SIDE, SIDE), np.uint8)
-    centre = SIDE * (0.5 + rng.uniform(-0.25, 0.25, 2) * (not first))
-    least, most = ([0.12, 0.4], [0.6, 0.8]) if first else ([0.05, 0.15], [0.3, 0.5])
-    box = tuple(centre), tuple(SIDE * rng.uniform(least, most)), rng.uniform(0, 180)
-    if (kind := rng.random()) < 0.6:
-        cv2.ellipse(mask, box, 255, -1 if kind < 0.45 else int(rng.integers(3, 9)), cv2.LINE_AA)
+    centre = SIDE * (0.5 + rng.uniform(*PART_OFFSET, 2) * (not is_body))
+    size = SIDE * rng.uniform(*(BODY_SIZE if is_body else PART_SIZE))
+    box = tuple(centre), tuple(size), rng.uniform(0, 180)
+    if (kind := rng.random()) < ROUND_CHANCE:
+        thickness = cv2.FILLED if kind < DISC_CHANCE else int(rng.integers(*RING_PIXELS))
+        cv2.ellipse(mask, box, 255, thickness, cv2.LINE_AA)
     else:
         cv2.fillConvexPoly(mask, cv2.boxPoints(box).astype(np.int32), 255, cv2.LINE_AA)
     return mask
@@ -28,33 +39,33 @@ def _outline(first: bool, rng: np.random.Generator) -> np.ndarray:
 def _surface(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The outline as a lumpy, lit solid, sometimes with stripes or print."""
     depth = np.sqrt(cv2.distanceTransform(mask, cv2.DIST_L2, 3))
-    cells = int(rng.integers(3, 10))
-    lumps = cv2.resize(rng.standard_normal((cells, cells), np.float32), mask.shape, interpolation=2)
-    height = cv2.GaussianBlur(depth + lumps * rng.uniform(0, 1.2), (9, 9), 1.5)
-    steep, down, across = rng.uniform(1, 4) / 2, rng.uniform(0.2, 1), rng.uniform(-1, 1)
+    lumps = rng.standard_normal([rng.integers(*LUMPS)] * 2, np.float32)
+    lumps = cv2.resize(lumps, mask.shape, interpolation=cv2.INTER_CUBIC)
+    height = cv2.GaussianBlur(depth + lumps * rng.uniform(*LUMP_HEIGHT), *SMOOTHING)
+    steep, down, across = rng.uniform(*SLOPE), rng.uniform(*LIGHT_ABOVE), rng.uniform(-1, 1)
     lamp = steep * np.array([[0, -down, 0], [-across, 0, across], [0, down, 0]])
     light = np.tanh(cv2.filter2D(height, -1, lamp))
-    grey = cv2.convertScaleAbs(light, alpha=rng.uniform(25, 110), beta=200)
-    for _ in range(rng.integers(1, 6) if rng.random() < 0.4 else 0):
+    grey = cv2.convertScaleAbs(light, alpha=rng.uniform(*SHADING_LEVELS), beta=SHAPE_GREY)
+    for _ in range(rng.integers(*MARKS) if rng.random() < PRINT_CHANCE else 0):
         start, end = rng.integers(0, SIDE, (2, 2)).tolist()
-        ink = int(rng.integers(20, 256))
+        ink = int(rng.integers(*INK))
         if rng.random() < 0.5:
-            cv2.line(grey, start, end, ink, int(rng.integers(1, 12)), cv2.LINE_AA)
+            cv2.line(grey, start, end, ink, int(rng.integers(*STRIPE_PIXELS)), cv2.LINE_AA)
         else:
-            word = bytes(rng.integers(65, 91, 5, np.uint8)).decode()
-            cv2.putText(grey, word, start, 0, rng.uniform(0.3, 0.8), ink, 1, cv2.LINE_AA)
+            word = bytes(rng.integers(ord("A"), ord("Z") + 1, 5, np.uint8)).decode()
+            cv2.putText(grey, word, start, 0, rng.uniform(*TEXT_SIZE), ink, 1, cv2.LINE_AA)
     return grey
 
 
 def _shape(seed: int, index: int) -> Sprite | None:
     rng = np.random.default_rng([seed, index])
     solid = np.zeros((SIDE, SIDE, 4), np.uint8)
-    for part in range(rng.integers(1, 7)):
+    for part in range(rng.integers(*PARTS)):
         mask = _outline(part == 0, rng)
-        shade = cv2.convertScaleAbs(
-            cv2.blur(mask, (9, 9), anchor=(4, 6)), alpha=rng.uniform(0.2, 0.8)
-        )
-        tint = rng.uniform(0.1, 1.2) * rng.uniform(0.7, 1.3, 3) if rng.random() < 0.25 else [1] * 3
+        below = cv2.blur(mask, (9, 9), anchor=(4, 6))  # softened, and two pixels lower
+        shade = cv2.convertScaleAbs(below, alpha=rng.uniform(*PART_SHADOW))
+        is_tinted = rng.random() < TINT_CHANCE
+        tint = rng.uniform(*TINT_GAIN) * rng.uniform(*CHANNEL_GAIN, 3) if is_tinted else [1] * 3
         grey = cv2.multiply(_surface(mask, rng), mask, scale=1 / 255)
         paint = [cv2.min(cv2.convertScaleAbs(grey, alpha=gain), mask) for gain in tint]
         lit = cv2.multiply(~shade, ~mask, scale=1 / 255)
@@ -64,7 +75,7 @@ def _shape(seed: int, index: int) -> Sprite | None:
 
 
 class ShapeSource:
-    name, count, object_pixels, transformed = "", 1000, float(SIDE), False
+    name, count, extent, transformed = "", 1000, float(SIDE), False
 
     def __init__(self, seed: int) -> None:
         self.seed = seed

@@ -30,7 +30,7 @@ class Source(Protocol):
     transformed: bool  # sprite i already shows combination i % 22 of the paper's transforms
 
     @property
-    def object_pixels(self) -> float:
+    def extent(self) -> float:
         """About how many pixels the object spans in its sprites."""
 
     def identity(self) -> dict[str, Any]:

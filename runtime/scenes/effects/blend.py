@@ -8,30 +8,32 @@ import cv2
 import numpy as np
 
 from gddne.runtime.labels.masks import overlap
-from gddne.runtime.scenes.backgrounds import BackgroundCache, PhotoPool
-from gddne.runtime.scenes.effects.shadow import darken
+from gddne.runtime.scenes.backgrounds import BackgroundCache, DecodedPhoto, PhotoPool
 from gddne.runtime.scenes.placement import Placement
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite, grey_to_rgb
 
 COMPONENTS = ("foreground", "background", "shadow")
 SMOOTHING_SIGMA = 0.95  # of the slides' 3 x 3 filter
+LEAST_TEXTURE_ZOOM = 0.5  # shrinking a texture further would alias
 
 
 @dataclass(frozen=True)
 class Blender:
     style: Style
-    pools: dict[str, PhotoPool]  # for each component whose new images come from a folder
+    pools: dict[str, PhotoPool]  # a component has one if its new images come from a folder
     cache: BackgroundCache
     rng: random.Random
-    chunk_progress: float  # through the chunk
+    position: float  # of the scene in its chunk, from 0 to 1
+
+    def pick(self, pool: PhotoPool) -> DecodedPhoto:
+        return self.cache.pick(pool, self.rng, self.position)
 
     def new_image(self, component: str, height: int, width: int) -> np.ndarray:
         source = getattr(self.style, component)
         if component in self.pools:
-            photo = self.cache.pick(self.pools[component], self.rng, self.chunk_progress)
-            window = self.cache.crop(photo, self.rng).pixels
-            zoom = max(height / window.shape[0], width / window.shape[1], 0.5)
+            window = self.cache.crop(self.pick(self.pools[component]), self.rng).image
+            zoom = max(height / window.shape[0], width / window.shape[1], LEAST_TEXTURE_ZOOM)
             part = window[: round(height / zoom) or 1, : round(width / zoom) or 1]
             return cv2.resize(part, (width, height))
         if source in ("white", "black", "unaltered"):  # the shot will replace the last
@@ -49,26 +51,28 @@ class Blender:
             warped.on_black = cv2.addWeighted(warped.on_black, 1 - weight, new, weight, 0)
 
     def background(self, scene: np.ndarray, placements: list[Placement]) -> np.ndarray:
-        """The shot is the front object's. Its edge is drawn out to fill the scene."""
+        """Blend with the front object's shot, whose border is repeated to fill the scene."""
         shot = next((each for each in placements if each.warped.sprite.shot is not None), None)
         return self._with_shot("background", scene, shot, 0, 0)
 
     def shadow(
         self, scene: np.ndarray, placement: Placement, darkness: np.ndarray, x: int, y: int
     ) -> None:
-        if self.style.shadow == "scene" and self.style.shadow_weight == 1:
-            return darken(scene, darkness, x, y)
         there, own = overlap(x, y, darkness.shape, scene.shape)
-        if not scene[there].size or not darkness.any():
-            return None
+        if not (behind := scene[there]).size:
+            return
+        if self.style.shadow == "scene" and self.style.shadow_weight == 1:
+            cv2.multiply(behind, grey_to_rgb(cv2.bitwise_not(darkness[own])), behind, 1 / 255)
+            return
+        if not darkness.any():
+            return
         if self.style.shadow == "scene":
-            new = cv2.convertScaleAbs(scene[there], alpha=1 - darkness.max() / 255)
+            new = cv2.convertScaleAbs(behind, alpha=1 - darkness.max() / 255)
         else:
-            new = self.new_image("shadow", *scene[there].shape[:2])
+            new = self.new_image("shadow", *behind.shape[:2])
         new = self._with_shot("shadow", new, placement, there[1].start, there[0].start)
         share = darkness[own].astype(np.float32) / darkness.max()
-        scene[there] = cv2.blendLinear(scene[there], new, 1 - share, share)
-        return None
+        scene[there] = cv2.blendLinear(behind, new, 1 - share, share)
 
     def _with_shot(
         self, component: str, new: np.ndarray, placement: Placement | None, x: int, y: int

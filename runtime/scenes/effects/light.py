@@ -8,19 +8,28 @@ import numpy as np
 
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
+from gddne.runtime.sources.shapes import SHAPE_GREY
 from gddne.runtime.transform import colour_matrix
 
 Colour = tuple[float, float, float]
-SHAPE_GREY = 200
 MAX_MEAN_LEVEL = 250  # the most that an object's mean colour is raised to
+# Shares of --contrast for all the shading, and for fine detail on top of that.
+SHADING_STOPS, DETAIL_STOPS = (-0.4, 0.8), 1.5
+DETAIL_SIZE = 0.02, 0.15  # of the sprite's size: what is finer counts as detail
+WARMTH_SHARE, TINT_SHARE = 0.7, 0.3  # of a colour cast: lamps differ mostly from blue to orange
+# How a made shape is coloured. The patch is a piece of the background.
+SHAPE_STOPS = -3, 0
+OBJECT_COLOUR_CHANCE, PATCH_CHANCE, PATCH_COLOUR_CHANCE = 0.5, 0.5, 0.5
+DARKEST_PATCH, PATTERN_LOG_SATURATION = 20, -2  # for a patch that gives only its pattern
 
 
 def _raise_contrast(warped: WarpedSprite, stops: float, rng: random.Random) -> None:
     """Harder light than the turntable's deepens all the shading, and the fine detail more."""
-    steeper, detail = 2 ** (stops * rng.uniform(-0.4, 0.8)), 2 ** (1.5 * stops * rng.random()) - 1
+    steeper = 2 ** (stops * rng.uniform(*SHADING_STOPS))
+    detail = 2 ** (DETAIL_STOPS * stops * rng.random()) - 1
     flat = cv2.transform(warped.alpha, np.array(warped.sprite.colour)[:, None] / 255)
     shading = cv2.addWeighted(warped.on_black, 0.5, flat, -0.5, 128)  # level across the outline
-    side = max(3, int(max(warped.alpha.shape) * rng.uniform(0.02, 0.15))) | 1
+    side = max(3, int(max(warped.alpha.shape) * rng.uniform(*DETAIL_SIZE))) | 1
     broad = cv2.blur(shading, (side, side))
     cv2.addWeighted(shading, steeper + detail - 1, broad, -detail, 128 * (2 - steeper), shading)
     cv2.addWeighted(warped.on_black, 1, shading, 2, -256, warped.on_black)
@@ -38,8 +47,8 @@ def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
         # so light that its shape is lost.
         gain = 2 ** (2 * style.exposure * max(0, 1 - level / 128) * rng.random())
         gain *= min(1, MAX_MEAN_LEVEL / (level * 2**style.exposure))
-    warmth = rng.uniform(-1, 1)  # lamps differ mostly from blue to orange
-    tints = (0.7 * way * warmth + 0.3 * rng.uniform(-1, 1) for way in (1, 0, -1))
+    warmth = rng.uniform(-1, 1)
+    tints = (WARMTH_SHARE * way * warmth + TINT_SHARE * rng.uniform(-1, 1) for way in (1, 0, -1))
     casts = [[gain * (1 + style.colour * tint)] for tint in tints]
     warped.on_black = cv2.transform(warped.on_black, colour_matrix(t) * casts)
 
@@ -52,17 +61,19 @@ def colour_shape(
     These teach a detector that neither a colour nor a pasted edge makes an object.
     """
     t, (height, width) = warped.instance.transform, warped.alpha.shape
-    top, purity, hue = 255 * 2 ** rng.uniform(-3, 0), rng.random(), rng.random()
-    colour = colorsys.hsv_to_rgb(hue, purity**2, top)  # most real things are dull
-    colour = rng.choice(colours) if colours and rng.random() < 0.5 else colour
+    value, saturation, hue = 255 * 2 ** rng.uniform(*SHAPE_STOPS), rng.random(), rng.random()
+    colour = colorsys.hsv_to_rgb(hue, saturation**2, value)  # most real things are dull
+    colour = rng.choice(colours) if colours and rng.random() < OBJECT_COLOUR_CHANCE else colour
     gains = [[each / SHAPE_GREY] for each in colour]
-    if photo is not None and min(photo.shape[:2]) > max(height, width) and rng.random() < 0.5:
+    size = max(height, width)
+    if photo is not None and min(photo.shape[:2]) > size and rng.random() < PATCH_CHANCE:
         x, y = rng.randrange(photo.shape[1] - width), rng.randrange(photo.shape[0] - height)
         patch = photo[y : y + height, x : x + width]
         warped.on_black = cv2.multiply(warped.on_black, patch, scale=1 / 255)
-        if rng.random() < 0.5:
+        if rng.random() < PATCH_COLOUR_CHANCE:
             gains = [[255 / SHAPE_GREY]] * 3
         else:  # the patch's pattern alone
-            level = max(20, sum(cv2.mean(patch)) / 3)
-            t, gains = t._replace(log_saturation=-2), [[gain * 255 / level] for (gain,) in gains]
+            level = max(DARKEST_PATCH, sum(cv2.mean(patch)) / 3)
+            gains = [[gain * 255 / level] for (gain,) in gains]
+            t = t._replace(log_saturation=PATTERN_LOG_SATURATION)
     warped.on_black = cv2.transform(warped.on_black, gains * colour_matrix(t))

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from gddne.runtime.images import HALF_LEVEL
 from gddne.runtime.labels.masks import Bitmap, overlap
 from gddne.runtime.scenes.background_objects import BackgroundObject, hide
 from gddne.runtime.scenes.placement import Placement
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
 
-TRIES = 24
-LEAST_PIXELS = 4
+TRIES = 24  # random places for each sprite, before it is left out
+LEAST_PIXELS = 4  # of a sprite that must show
 
 
 def scatter(
@@ -23,13 +24,13 @@ def scatter(
     style: Style,
     rng: random.Random,
 ) -> list[Placement]:
-    """Each sprite behind all the earlier ones, within the style's bounds, or else nowhere.
+    """Place each sprite behind the earlier ones, or leave it out if the style's bounds forbid it.
 
-    Their feet are on `spots`, if there are any, and they hide little of the objects `behind`.
+    Sprites stand on `spots`, if there are any, and hide little of the objects `behind` them.
     """
     taken, placements = np.zeros(style.size[::-1], np.uint8), []
     for warped in sprites:
-        mask = cv2.threshold(warped.alpha, 127, 1, cv2.THRESH_BINARY)[1]
+        mask = cv2.threshold(warped.alpha, HALF_LEVEL, 1, cv2.THRESH_BINARY)[1]
         area, bounds = cv2.countNonZero(mask), Bitmap(mask, 0, 0).bounds
         for _ in range(TRIES if area >= LEAST_PIXELS else 0):
             x, y = _position(bounds, spots, style, rng)
