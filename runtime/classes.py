@@ -13,7 +13,7 @@ CLASS_LIST = "classes.txt"
 
 
 def class_name(name: str, origin: Path) -> str:
-    """One spelling for each name: macOS stores accents apart from their letters."""
+    """The name, checked and normalised, since macOS stores accents apart from their letters."""
     name = unicodedata.normalize("NFC", name.replace("\N{NO-BREAK SPACE}", " ").strip())
     if not name or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in name):
         raise GddneError(origin, f"{name!r} cannot be a class's name", "Use printable text.")
@@ -21,7 +21,7 @@ def class_name(name: str, origin: Path) -> str:
 
 
 def loose_name(name: str) -> str:
-    """The same for Soup Can, soup-can and soup_can."""
+    """A form that is the same for Soup Can, soup-can and soup_can."""
     return re.sub(r"[\s_-]+", " ", name.casefold())
 
 
@@ -71,8 +71,8 @@ def order_beside(sources: Iterable[Path]) -> list[str]:
     folders = dict.fromkeys(path if path.is_dir() else path.parent for path in sources)
     files = [f / CLASS_LIST for f in folders if (f / CLASS_LIST).exists() and any(f.glob("*.onnx"))]
     orders = [read_classes(file) for file in files]
-    for file in (file for file, order in zip(files, orders) if order != orders[0]):
-        raise GddneError(file, f"its order is not that of {files[0]}", "Choose with --classes.")
+    if odd := [file for file, order in zip(files, orders) if order != orders[0]]:
+        raise GddneError(odd[0], f"its order is not that of {files[0]}", "Choose with --classes.")
     return orders[0] if orders else []
 
 

@@ -1,6 +1,7 @@
 """The `gddne-render` command line. The work is imported when it runs, so that --help is instant."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,17 +28,11 @@ def main() -> None:
 
 
 def style_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    named = click.option(
-        "--style",
-        cls=SectionOption,
-        section=Style.section,
-        type=click.Choice(list(STYLES)),
-        help="A named set of these settings. The defaults shown are the default style's.",
-    )
+    option = partial(click.option, cls=SectionOption, section=Style.section)
+    text = "A named set of these settings. The defaults shown are the default style's."
+    named = option("--style", type=click.Choice(list(STYLES)), help=text)
     text = "A YAML file of these settings. Flags override it."
-    saved = click.option(
-        "--settings", cls=SectionOption, section=Style.section, type=PATH, help=text
-    )
+    saved = option("--settings", type=PATH, help=text)
     return named(saved(options(Style)(command)))
 
 

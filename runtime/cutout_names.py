@@ -13,7 +13,7 @@ def posed_name(azimuth: float, elevation: float) -> str:
 
 
 def pose_of(cutout: Path) -> tuple[float, float] | None:
-    """(azimuth, elevation) in degrees, or None for a cut-out that was posed by hand."""
+    """(azimuth, elevation) in degrees, or None for a cut-out whose name gives no pose."""
     match = POSE_IN_NAME.search(cutout.name)
     return (float(match[2]), float(match[1])) if match else None
 

@@ -17,7 +17,7 @@ from gddne.runtime.errors import GddneError
 SYSTEM_NAMES = frozenset(
     {"__macosx", "@eadir", "thumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "lost+found"}
 )
-START_BYTES = 1 << 16
+START_BYTES = 1 << 16  # of a file, which are enough to tell its format
 natural_key = natsort_keygen(key=lambda path: (str(path).casefold(), str(path)), alg=ns.INT)
 
 
@@ -119,7 +119,7 @@ def read_text(path: Path) -> str:
 
 
 def read_start(path: Path, whole: bool = False) -> str:
-    """Enough of any file to tell its format by. It is empty if the file cannot be read."""
+    """The start of any file as text, to tell its format by, or "" if it cannot be read."""
     try:
         with path.open("rb") as file:
             content = file.read(-1 if whole else START_BYTES)

@@ -4,6 +4,7 @@ Nothing here, or in a module that declares settings, imports NumPy: `--help` mus
 """
 
 import dataclasses
+import json
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -130,8 +131,8 @@ class Settings:
             raise GddneError(path, "it is not a settings file", "Write `flag: value` on each line.")
         found = {key.replace("-", "_"): value for key, value in saved.items() if value != "null"}
         names = [field.name for field in dataclasses.fields(cls)]
-        for key in found.keys() - {*names, *also}:
-            raise GddneError(path, f"{key} is not a setting", f"Use {', '.join(names)}.")
+        if unknown := sorted(found.keys() - {*names, *also}):
+            raise GddneError(path, f"{unknown[0]} is not a setting", f"Use {', '.join(names)}.")
         try:
             cls.from_flags(found)
         except GddneError as error:
@@ -140,13 +141,7 @@ class Settings:
 
     def saved(self) -> dict[str, Any]:
         """The values as JSON would give them back."""
-
-        def plain(value: Any) -> Any:
-            if isinstance(value, tuple):
-                return [plain(each) for each in value]
-            return str(value) if isinstance(value, Path) else value
-
-        return {field.name: plain(getattr(self, field.name)) for field in dataclasses.fields(self)}
+        return json.loads(json.dumps(dataclasses.asdict(self), default=str))
 
 
 def options(

@@ -1,4 +1,4 @@
-"""The unit of work, and the fragment that records it once it is done."""
+"""A chunk is a range of images made together. Its fragment is the file that marks it done."""
 
 import os
 import shutil
@@ -42,7 +42,7 @@ class Chunk:
             return {"count": 0, "files": {}}
 
     def is_done(self) -> bool:
-        """Not if one of its files is gone, or if it was the last and the count has grown."""
+        """False if one of its files is gone, or if it was the last and the count has grown."""
         record, out = self._record(), f"{self.out}{os.sep}"
         present = (os.access(out + name, os.F_OK) for name in record["files"])
         return record["count"] == len(self.indices) and all(present)
@@ -62,7 +62,7 @@ class Chunk:
                 checksum = checksums[made.link] if made.link else zlib.crc32(made.content or b"")
                 checksums[made.name] = checksum
                 changed = earlier.get(made.name, checksum) != checksum
-                # A file that would come out as it did before may have been corrected since.
+                # The user may have corrected a file, so it stays unless we would now make another.
                 if changed or not (self.out / made.name).exists():
                     self._write(made)
             record = orjson.dumps({"count": len(self.indices), "files": checksums})

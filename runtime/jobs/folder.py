@@ -60,6 +60,7 @@ def claimed(out: Path, identity: dict[str, Any], job: Job) -> Iterator[tuple[int
 
 
 def _record(out: Path, identity: dict[str, Any], count: int) -> int:
+    """Write the record, unless it is another dataset's. The count returned covers all images."""
     changed = differences(out, identity)
     if changed:
         cause = f"it holds a dataset made with other {', '.join(changed[:6])}"

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from gddne.runtime.files import check_apart
 from gddne.runtime.jobs.chunks import Chunk, chunks_of, still_to_do, tables_of
 from gddne.runtime.jobs.folder import claimed
 from gddne.runtime.jobs.preview import PREVIEW, SHOWN, preview_of, tile
-from gddne.runtime.jobs.run import run_chunks
+from gddne.runtime.jobs.run import Task, run_chunks
 from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.labels.coco import Coco
 from gddne.runtime.labels.labelme import Labelme
@@ -34,14 +34,6 @@ from gddne.runtime.scenes.style import Style
 _worker = threading.local()  # keeps its cache from chunk to chunk
 
 
-@dataclass(frozen=True)
-class Task:
-    chunk: Chunk
-    composer: Composer
-    output: Output
-    real: tuple[tuple[str, Photo], ...] = ()  # (split, photo), in a chunk of real photos
-
-
 def _writers(out: Path, classes: tuple[str, ...], output: Output) -> list[Writer]:
     writers = {
         "coco": Coco(out, classes, output.masks),
@@ -54,9 +46,11 @@ def _writers(out: Path, classes: tuple[str, ...], output: Output) -> list[Writer
     return [writers[name] for name in output.format if name in writers]
 
 
-def _made(task: Task, scenes: Iterable[Scene]) -> Iterator[Row | File]:
+def _files_and_rows(
+    scenes: Iterable[Scene], chunk: Chunk, composer: Composer, output: Output
+) -> Iterator[Row | File]:
     """Each scene's files as it comes, and the rows for the chunk's fragment."""
-    chunk, classes, output = task.chunk, task.composer.classes, task.output
+    classes = composer.classes
     writers, tiles, placed, unplaced = _writers(chunk.out, classes, output), [], 0, 0
     packed = "webdataset" in output.format
     with shards(chunk.out, chunk.name, output.masks) if packed else nullcontext() as pack:
@@ -70,7 +64,7 @@ def _made(task: Task, scenes: Iterable[Scene]) -> Iterator[Row | File]:
                 yield File(image_path(annotation, scene.split), scene.jpeg)
             for writer in writers:
                 yield from writer.add(annotation, scene.split)
-            if scene.id <= min(SHOWN, task.composer.chunk):
+            if scene.id <= min(SHOWN, composer.chunk):
                 tiles.append(tile(scene, classes))
             placed, unplaced = placed + scene.placed, unplaced + scene.unplaced
     yield Row("placed", f"{placed} {unplaced}")
@@ -78,16 +72,18 @@ def _made(task: Task, scenes: Iterable[Scene]) -> Iterator[Row | File]:
         yield preview_of(tiles)
 
 
-def _work(task: Task) -> set[str]:
-    composer, indices = task.composer, task.chunk.indices
+def _work(
+    chunk: Chunk, composer: Composer, output: Output, real: list[tuple[str, Photo]]
+) -> set[str]:
+    """Make a chunk of scenes or, given `real` photos with their splits, a chunk of those."""
     if getattr(_worker, "cache", None) is None or _worker.cache.token != composer.token:
         _worker.cache = WorkerCache(composer)
-    if task.real:
-        numbered = zip(indices, task.real)
+    if real:
+        numbered = zip(chunk.indices, real)
         scenes = (real_scene(photo, n, split, composer.classes) for n, (split, photo) in numbered)
     else:
-        scenes = (compose(composer, _worker.cache, index) for index in indices)
-    task.chunk.commit(lambda: _made(task, scenes))
+        scenes = (compose(composer, _worker.cache, index) for index in chunk.indices)
+    chunk.commit(lambda: _files_and_rows(scenes, chunk, composer, output))
     return set(_worker.cache.backgrounds.faults)
 
 
@@ -128,11 +124,11 @@ def write_dataset(inputs: Inputs, out: Path, job: Job, output: Output) -> Path:
             scenes = [chunk.indices for chunk in left if not chunk.kind]
             composer = inputs.composer(bank, scenes, job.workers or default_workers())
 
-            def task(chunk: Chunk) -> Task:
-                photos = tuple(real[index] for index in chunk.indices) if chunk.kind else ()
-                return Task(chunk, composer.for_chunk(chunk.number), output, photos)
+            def task_for(chunk: Chunk) -> Task:
+                photos = [real[index] for index in chunk.indices] if chunk.kind else []
+                return partial(_work, chunk, composer.for_chunk(chunk.number), output, photos)
 
-            run_chunks(_work, map(task, left), left, job, processes)
+            run_chunks(task_for, left, job, processes)
         if job.shard:
             say("This shard is done. When all are, run the same command without --shard.")
             return out

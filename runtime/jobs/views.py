@@ -1,8 +1,7 @@
 """`gddne-render views`: the generator's own images, with a table of their poses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
@@ -23,40 +22,34 @@ from gddne.runtime.tables import csv_line
 from gddne.runtime.transform import COLUMNS, transforms_in_turn
 
 CHUNK = 64  # whole batches on every device
+JPEG_QUALITY = 95
 TABLE = "views.csv"
 _starting = Lock()
 
 
-@dataclass(frozen=True)
-class Task:
-    chunk: Chunk
-    model: tuple[Path, str, str]  # the file, the provider and the weights' digest
-    settings: ViewSettings
-
-
 @lru_cache(1)
 def _session(path: Path, provider: str, weights: str) -> Generator:
-    """One for a process. Its threads share it, so that one encodes while another waits on it."""
+    """One generator for all of a process's threads. `weights` tells a replaced file apart."""
     return start(path, provider)
 
 
-def _rows(task: Task, generator: Generator) -> Iterator[Row | File]:
-    settings, indices = task.settings, np.array(task.chunk.indices)
+def _rows(chunk: Chunk, generator: Generator, settings: ViewSettings) -> Iterator[Row | File]:
+    indices = np.array(chunk.indices)
     poses = sample_poses(generator.card.covered, indices, settings.seed)
     t = transforms_in_turn(indices, settings.seed) if settings.transforms else None
-    suffix = ".png" if settings.format == "png" else ".jpg"
+    suffix = f".{settings.format}"
     for row, view in enumerate(generator.render(poses, t)):
         name = f"images/{indices[row]:08}{suffix}"
         view = unpremultiply(view) if suffix == ".png" else view
-        yield File(name, encode_image(view, suffix, quality=95))
+        yield File(name, encode_image(view, suffix, JPEG_QUALITY))
         applied = [0] * len(COLUMNS) if t is None else t[row]
         yield Row("views", csv_line(name, generator.card.name, *poses[row], *applied))
 
 
-def _work(task: Task) -> set[str]:
+def _work(model: tuple[Path, str, str], settings: ViewSettings, chunk: Chunk) -> set[str]:
     with _starting:
-        generator = _session(*task.model)
-    task.chunk.commit(lambda: _rows(task, generator))
+        generator = _session(*model)
+    chunk.commit(lambda: _rows(chunk, generator, settings))
     return set()
 
 
@@ -71,10 +64,8 @@ def render_views(
     with claimed(out, identity, job) as (count, _):
         chunks = chunks_of(out.absolute(), count, CHUNK)
         if left := still_to_do(chunks, job):
-            tasks = (
-                Task(chunk, (path.absolute(), provider, card.weights), settings) for chunk in left
-            )
-            run_chunks(_work, tasks, left, job, threads)
+            chosen = path.absolute(), provider, card.weights
+            run_chunks(lambda chunk: partial(_work, chosen, settings, chunk), left, job, threads)
         if not job.shard:
             header = csv_line("file", "class", "azimuth", "elevation", *COLUMNS)
             write_lines(out / TABLE, [header], tables_of(chunks)("views"))

@@ -20,7 +20,7 @@ SIGNATURE = re.compile(r'"images"\s*:\s*\[\s*\{|"image_id"\s*:|"supercategory"\s
 
 
 def annotation_record(image: ImageLabels, label: Label, masks: str) -> dict[str, Any]:
-    """All but the id. Category ids start at 1: pycocotools scores id 0 wrongly."""
+    """An annotation without its id. Category ids start at 1: pycocotools scores id 0 wrongly."""
     box, mask = label.xywh, label.mask
     extras: dict[str, Any] = {"visible": label.visible, "transform": label.transform}
     extras |= {"score": label.score, **dict(zip(("azimuth", "elevation"), label.pose or ()))}
@@ -58,7 +58,7 @@ def image_record(image: ImageLabels) -> dict[str, Any]:
     return {"id": _image_id(image), "file_name": image.file_name, **size}
 
 
-def _listed(lines: Iterable[str]) -> Iterator[str]:
+def _with_commas(lines: Iterable[str]) -> Iterator[str]:
     return (f",{line}" if index else line for index, line in enumerate(lines))
 
 
@@ -88,9 +88,9 @@ class Coco(Writer):
             write_lines(
                 self.out / "annotations" / f"instances_{split}.json",
                 [compact_json(head).decode()[:-1] + ',"images":['],
-                _listed(tables(f"images_{split}")),
+                _with_commas(tables(f"images_{split}")),
                 ['],"annotations":['],
-                _listed(f'{{"id":{number},{row[1:]}' for number, row in rows),
+                _with_commas(f'{{"id":{number},{row[1:]}' for number, row in rows),
                 ["]}"],
             )
 
@@ -108,9 +108,7 @@ def read_coco(path: Path) -> list[ImageLabels]:
         if len(numbers) < len(classes) or len(set(ids)) < len(ids):
             raise ValueError("two of its categories or images have the same id")
         # supervision flags every mask that it stores as run lengths. No set holds crowds alone.
-        by_supervision = any(
-            c.get("supercategory") == "common-objects" for c in saved["categories"]
-        )
+        by_supervision = "common-objects" in [c.get("supercategory") for c in saved["categories"]]
         has_crowds = not (by_supervision or all(flag_of(each.get("iscrowd")) for each in records))
         by_image = defaultdict(list)
         for each in records:

@@ -28,11 +28,8 @@ class Labelme(Writer):
     def add(self, image: ImageLabels, split: str) -> Iterable[File]:
         shapes = []
         for group, label in enumerate(image.labels):
-            drawn = (
-                [("polygon", points.tolist()) for points in label.mask.polygons]
-                if label.mask
-                else []
-            )
+            polygons = label.mask.polygons if label.mask else []
+            drawn = [("polygon", points.tolist()) for points in polygons]
             if not label.mask or label.mask.bounds != label.xyxy:
                 drawn.append(("rectangle", [label.xyxy[:2], label.xyxy[2:]]))
             common = {
@@ -59,9 +56,8 @@ def read_labelme(path: Path) -> ImageLabels:
         for index, shape in enumerate(saved["shapes"]):
             if shape.get("shape_type") not in NO_AREA:
                 group = shape.get("group_id")
-                groups[text_in(shape["label"]), index if group is None else str(group)].append(
-                    shape
-                )
+                key = text_in(shape["label"]), index if group is None else str(group)
+                groups[key].append(shape)
         if saved["shapes"] and not groups:
             raise ValueError("it has only points and lines, which give no box")
         labels = tuple(_label(shapes, number(name)) for (name, _), shapes in groups.items())
@@ -87,9 +83,8 @@ def _mask(shape: dict[str, Any]) -> Mask:
     kind, points = shape.get("shape_type") or "polygon", np.array(shape["points"], float)
     if kind == "mask":
         try:
-            pixels = np.asarray(
-                Image.open(io.BytesIO(base64.b64decode(shape["mask"]))).convert("L")
-            )
+            image = Image.open(io.BytesIO(base64.b64decode(shape["mask"])))
+            pixels = np.asarray(image.convert("L"))
         except OSError:
             raise ValueError("a mask is not an image") from None
         return Bitmap((pixels > 0).view(np.uint8), *points.min(0).astype(int).tolist())

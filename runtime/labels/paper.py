@@ -11,9 +11,8 @@ from gddne.runtime.labels.writer import Row, Tables, Writer, write_lines
 from gddne.runtime.tables import csv_line, number_of, read_table, text_of
 
 COLUMNS = ("file", "Xmin", "Ymin", "width", "height", "category")
-SIGNATURE = re.compile(
-    "".join(rf"(?=.*\b{column}\b)" for column in COLUMNS).join("^."), re.I | re.M
-)
+_HAS_COLUMNS = "".join(rf"(?=.*\b{column}\b)" for column in COLUMNS)
+SIGNATURE = re.compile(f"^{_HAS_COLUMNS}.", re.IGNORECASE | re.MULTILINE)
 
 
 class Paper(Writer):

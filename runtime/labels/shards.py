@@ -1,16 +1,14 @@
 """WebDataset: shards/<split>-<chunk>.tar, with a .jpg and a .json for each image."""
 
 import io
-import json
 import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gddne.runtime.files import atomic
-from gddne.runtime.labels.coco import annotation_record, image_record, label_of
+from gddne.runtime.labels.coco import annotation_record, image_record
 from gddne.runtime.labels.label import ImageLabels
-from gddne.runtime.labels.reading import Numbering, reading
 from gddne.runtime.labels.writer import File, compact_json
 
 
@@ -39,15 +37,3 @@ def shards(
 
     with ExitStack() as stack:
         yield add
-
-
-def read_shard(path: Path) -> Iterator[ImageLabels]:
-    with reading(path, "WebDataset"), tarfile.open(path) as archive:
-        for member in archive:
-            if member.name.endswith(".json") and (file := archive.extractfile(member)):
-                saved, number = json.load(file), Numbering(path)
-                labels = tuple(
-                    label_of(r, number(r["category"]), path) for r in saved["annotations"]
-                )
-                size = saved["width"], saved["height"]
-                yield ImageLabels(saved["file_name"], size, labels, number.classes)

@@ -68,8 +68,8 @@ def _label(element: Element, category: int, first: int) -> Label:
     edges = {edge.tag: edge.text or "" for edge in element.iterfind("bndbox/*")}
     left, top, right, bottom = box_between(*(float(edges[edge]) for edge in EDGES))
     box = left - first, top - first, right, bottom
-    if turn := element.findtext("attributes/attribute[name='rotation']/value"):
-        box = box_around_turned(box, float(turn))
+    if degrees := element.findtext("attributes/attribute[name='rotation']/value"):
+        box = box_around_turned(box, float(degrees))
     outlines = (
         [float(n.text or "") - first for n in polygon.iter() if n.tag[0] in "xy"]
         for polygon in element.iterfind("polygon")

@@ -1,6 +1,7 @@
 """Ultralytics YOLO: labels/<split>/<image>.txt and data.yaml."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ from gddne.runtime.tables import number_of
 SIGNATURE = re.compile(r"\A\s*\d+(\.0*)?([^\S\n]+[-+\d.,eE]+){4}")
 FOUR_NUMBERS = re.compile(r"(\d[\d.]*[\s,;]+){3}\d")
 SLACK = 0.02  # of a side, by which a keypoint may lie outside its box, and a box outside the photo
+# A keypoint counts as seen from this confidence. Numbers are taken for confidences if they
+# usually exceed both the coordinates before them and the floor, by the margin.
+SEEN, CONFIDENCE_FLOOR, CONFIDENCE_MARGIN = 0.5, 0.65, 0.1
+NEAR_CORNER, MIDST = 1.25, 0.25  # distances from the middle of an outline, over its size
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,8 @@ def _rows(path: Path, classes: tuple[str, ...]) -> list[list[float]] | None:
                 cause = "it has class numbers, but no file says which class each is"
                 remedy = "Put a data.yaml or classes.txt with it, or pass --classes."
                 raise GddneError(path, cause, remedy)
-            if len(row) < 5 or row[0] % 1 or not 0 <= row[0] < len(classes) or sum(row) * 0:
+            is_class = row[0] % 1 == 0 and 0 <= row[0] < len(classes)
+            if not (is_class and len(row) >= 5 and math.isfinite(sum(row))):
                 needs = f"a class below {len(classes)}, then a box or an outline"
                 raise ValueError(f"line {number} needs {needs}")
             rows.append(row)
@@ -113,9 +119,10 @@ def _start_with_boxes(rows: list[tuple[Path, list[float]]]) -> bool:
     if rest.shape[1] == 3 or rest.shape[1] > 5:
         triples = rest[:, : rest.shape[1] // 3 * 3].reshape(len(rest), -1, 3)
         points, third = triples[..., :2], triples[..., 2]
-        flags, seen = np.isin(third, (0, 1, 2)).all(), third >= 0.5
+        flags, seen = np.isin(third, (0, 1, 2)).all(), third >= SEEN
         # In an outline, every third number is a coordinate like those beside it.
-        apart = seen.any() and np.median(third[seen] - points[seen].max(1).clip(0.65)) > 0.1
+        excess = third[seen] - points[seen].max(1).clip(CONFIDENCE_FLOOR)
+        apart = seen.any() and np.median(excess) > CONFIDENCE_MARGIN
         if (flags and third.max() == 2) or ((flags or apart) and inside_boxes(points, ~seen)):
             return True
     if rest.shape[1] % 2:
@@ -127,8 +134,8 @@ def _start_with_boxes(rows: list[tuple[Path, list[float]]]) -> bool:
     others = np.concatenate([centre, points], 1)
     low, high = others.min(1, keepdims=True), others.max(1, keepdims=True)
     middle, reach = (low + high) / 2, (high - low).max(2, keepdims=True)
-    second_is_near = (abs(size - middle) < 1.25 * reach).all()
-    if second_is_near and (abs(centre - middle) > reach / 4).any(2).all():
+    second_is_near = (abs(size - middle) < NEAR_CORNER * reach).all()
+    if second_is_near and (abs(centre - middle) > MIDST * reach).any(2).all():
         return False
     remedy = f"Put `kpt_shape: [{points.shape[1]}, 2]` or `task: segment` in the set's data.yaml."
     raise GddneError(rows[0][0], "its rows could be outlines, or boxes with keypoints", remedy)

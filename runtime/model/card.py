@@ -19,7 +19,7 @@ class Card:
     learned_transforms: bool
     fill: float  # the share of the image's side that the capture's frame takes
     covered: tuple[PoseRange, ...]
-    keys: tuple[tuple[float, float], ...]  # the poses of the real views that it was trained on
+    keys: tuple[tuple[float, float], ...]  # poses of its key views, the real ones it was trained on
     weights: str = ""  # a digest of the float weights, which a model's variants share
     precision: str = "fp32"
 

@@ -21,6 +21,7 @@ from gddne.runtime.model.poses import sample_poses
 from gddne.runtime.model.settings import ModelSettings
 
 FASTEST_FIRST = {CPU: ("int8", "fp32"), CUDA: ("fp16", "fp32")}
+CHECKED_VIEWS = 8  # one batch on the CPU
 CUDA_REMEDY = (
     "Install NVIDIA's driver and run `pip install \".[cuda]\"` in gddne's folder, "
     "or pass --device cpu."
@@ -50,7 +51,7 @@ def check_installation() -> None:
 
 def against_cpu(generator: Generator, reference: Path) -> Agreement:
     """A few views from `generator`, compared with the same from `reference` on the CPU."""
-    poses = sample_poses(generator.card.covered, np.arange(8), seed=0)
+    poses = sample_poses(generator.card.covered, np.arange(CHECKED_VIEWS), seed=0)
     return agreement(generator.outputs(poses), Generator(reference).outputs(poses))
 
 
@@ -113,7 +114,7 @@ def choose(model: Path, settings: ModelSettings) -> tuple[Path, str, Card]:
 
 
 def start(path: Path, provider: str) -> Generator:
-    """The session for what `choose` chose, announced as it really is."""
+    """Start the file that `choose` chose, and say which precision and provider it really has."""
     generator = Generator(path, provider)
     if generator.provider != provider:
         raise GddneError(path, "onnxruntime could not start CUDA", CUDA_REMEDY)

@@ -11,7 +11,7 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.model.card import METADATA_KEY, Card
 from gddne.runtime.model.outputs import Outputs, to_rgba
 from gddne.runtime.model.poses import view_codes
-from gddne.runtime.transform import apply_transform
+from gddne.runtime.transform import COLUMNS, apply_transform
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 # Batches have one size, because cuDNN plans again for each new shape.
@@ -68,7 +68,7 @@ class Generator:
         """The net's own float outputs for (N, 2) poses: azimuth and elevation, in degrees."""
         feed = {"view": view_codes(poses)}
         if self.card.learned_transforms:
-            given = np.zeros((len(poses), 8)) if transforms is None else transforms
+            given = np.zeros((len(poses), len(COLUMNS))) if transforms is None else transforms
             feed["transform"] = given.astype(np.float32)
         batches = []
         for start in range(0, len(poses), self.batch):

@@ -14,7 +14,7 @@ from gddne.runtime.parallel import default_workers, threaded
 
 
 def views_a_second(generator: Generator, seconds: float = 2.0) -> float:
-    """Of the network alone, with every core at work."""
+    """The speed of the network alone, with every core at work."""
     poses = sample_poses(generator.card.covered, np.arange(generator.batch), seed=0)
     generator.outputs(poses)
     began, workers = time.perf_counter(), default_workers()
@@ -34,7 +34,8 @@ def describe(model: Path, settings: ModelSettings, check: bool = False) -> dict[
     card = generator.card
     spans = {(p.elevation_from, p.elevation_to) for p in card.covered}
     rings = sorted(low for low, high in spans if low == high)
-    degrees = sum(p.azimuth_to - p.azimuth_from for p in card.covered if p[2] == p[3]) / len(rings)
+    arcs = (p for p in card.covered if p.elevation_from == p.elevation_to)
+    degrees = sum(arc.azimuth_to - arc.azimuth_from for arc in arcs) / len(rings)
     facts = {
         "class": card.name,
         "image": f"{card.pixels} x {card.pixels}",

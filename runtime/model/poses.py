@@ -7,7 +7,11 @@ import numpy as np
 
 RING_TOLERANCE = 1.0  # degrees of elevation within which views belong to one ring
 MAX_RING_GAP = 45.0  # degrees of elevation across which in-between views are trusted
-PLASTIC = 1.324717957244746  # its inverse powers spread points evenly over a square
+# A gap in a ring was not filmed if it is over this many usual steps, kept within these bounds.
+GAP_STEPS, GAP_DEGREES = 2.5, (30, 100)
+PLASTIC = 1.324717957244746  # multiples of its inverse powers cover a square evenly
+# Degrees added to each range's sides when it is weighed, since a ring or one view has no area.
+EXTRA_AZIMUTH, EXTRA_ELEVATION = 1, 3
 
 
 class PoseRange(NamedTuple):
@@ -42,7 +46,7 @@ def rings_of(poses: np.ndarray) -> dict[float, np.ndarray]:
 def widest_step(azimuths: np.ndarray) -> float:
     """The widest gap in a sorted ring that is a step of the turn rather than a part not filmed."""
     steps = np.diff(np.unique(azimuths), append=azimuths[0] + 360)
-    return float(np.clip(2.5 * np.median(steps), 30, 100))
+    return float(np.clip(GAP_STEPS * np.median(steps), *GAP_DEGREES))
 
 
 def covered(poses: np.ndarray, between_rings: bool) -> tuple[PoseRange, ...]:
@@ -66,19 +70,16 @@ def _arcs(azimuths: np.ndarray) -> list[tuple[float, float]]:
 def within(ranges: tuple[PoseRange, ...], low: float, high: float) -> tuple[PoseRange, ...]:
     """The parts of `ranges` between two elevations."""
     clipped = (PoseRange(a, b, max(c, low), min(d, high)) for a, b, c, d in ranges)
-    return tuple(
-        pose_range for pose_range in clipped if pose_range.elevation_from <= pose_range.elevation_to
-    )
+    return tuple(each for each in clipped if each.elevation_from <= each.elevation_to)
 
 
 def sample_poses(ranges: tuple[PoseRange, ...], indices: np.ndarray, seed: int) -> np.ndarray:
     """Poses `indices` of an endless sequence, every stretch of which covers the ranges evenly."""
     start = np.random.default_rng(seed).random(2)
     across, up = ((start + indices[:, None] * [1 / PLASTIC, 1 / PLASTIC**2]) % 1).T
-    a, b, c, d = np.array(ranges).T
-    # A ring has no area, so it counts as a band of three degrees.
-    edges = np.cumsum([0, *((b - a + 1) * (d - c + 3))])
+    left, right, low, high = np.array(ranges).T
+    wide, tall = right - left, high - low
+    edges = np.cumsum([0, *((wide + EXTRA_AZIMUTH) * (tall + EXTRA_ELEVATION))])
     at = np.searchsorted(edges, up * edges[-1], "right").clip(1, len(ranges)) - 1
     up = (up * edges[-1] - edges[at]) / np.diff(edges)[at]
-    poses = np.stack([a[at] + across * (b - a)[at], c[at] + up * (d - c)[at]], 1)
-    return poses.round(3)
+    return np.stack([left[at] + across * wide[at], low[at] + up * tall[at]], 1).round(3)

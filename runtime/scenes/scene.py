@@ -19,7 +19,7 @@ class Scene:
     split: str
     image: np.ndarray  # uint8 RGB
     labels: tuple[Label, ...]
-    quality: int = 95
+    quality: int = 95  # of its JPEG
     placed: int = 0  # objects that were pasted
     unplaced: int = 0  # objects that were planned, and found no room
 

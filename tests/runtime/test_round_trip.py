@@ -1,5 +1,7 @@
 """Annotations survive writing and reading in every format, to that format's precision."""
 
+import json
+import tarfile
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +12,12 @@ from hypothesis.extra.numpy import arrays
 
 from gddne.runtime.classes import read_classes
 from gddne.runtime.files import write_file
-from gddne.runtime.labels.coco import Coco, read_coco
+from gddne.runtime.labels.coco import Coco, label_of, read_coco
 from gddne.runtime.labels.label import ImageLabels, Label
 from gddne.runtime.labels.labelme import Labelme, read_labelme
 from gddne.runtime.labels.masks import Bitmap, Polygons
 from gddne.runtime.labels.paper import Paper, read_paper
-from gddne.runtime.labels.shards import read_shard, shards
+from gddne.runtime.labels.shards import shards
 from gddne.runtime.labels.voc import Voc, read_voc
 from gddne.runtime.labels.writer import Row
 from gddne.runtime.labels.yolo import Yolo, read_yolo
@@ -94,7 +96,10 @@ def through_paper(out, image):
 def through_shard(out, image):
     with shards(out, "0", "polygons") as add:
         shard = add(image, "val", b"")
-    return next(read_shard(out / shard.name))
+    with tarfile.open(out / shard.name) as archive:
+        saved = json.load(archive.extractfile("7.json"))
+    found = (label_of(each, CLASSES.index(each["category"]), out) for each in saved["annotations"])
+    return ImageLabels(saved["file_name"], (saved["width"], saved["height"]), tuple(found), CLASSES)
 
 
 # For each format: the way there and back, its precision in pixels, and what else it holds.

@@ -39,10 +39,8 @@ class Blender:
         if source in ("white", "black", "unaltered"):  # the shot will replace the last
             return np.full((height, width, 3), 255 * (source == "white"), np.uint8)
         generator = np.random.default_rng(self.rng.getrandbits(64))
-        uniform = generator.integers(0, 256, (height, width, 3), np.uint8)
-        return (
-            uniform if source == "uniform" else cv2.GaussianBlur(uniform, (3, 3), SMOOTHING_SIGMA)
-        )
+        noise = generator.integers(0, 256, (height, width, 3), np.uint8)
+        return noise if source == "uniform" else cv2.GaussianBlur(noise, (3, 3), SMOOTHING_SIGMA)
 
     def foreground(self, warped: WarpedSprite) -> None:
         if weight := self.style.weight_of("foreground"):
