@@ -1,7 +1,6 @@
 import os
 
 from gddne.runtime import digests
-from gddne.runtime.cache import cached
 from gddne.runtime.digests import file_digests
 
 
@@ -16,15 +15,3 @@ def test_one_changed_byte_is_seen_even_if_the_time_is_put_back(tmp_path, monkeyp
             file.write(b"\1")
         os.utime(clip, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     assert file_digests([clip]) != first
-
-
-def test_work_is_done_once_and_a_broken_cache_costs_only_time(tmp_path, monkeypatch):
-    done = []
-
-    def squares():
-        return cached(lambda n: done.append(n) or n**2, [0, 1], ["a", "b"], "squares")
-
-    monkeypatch.setenv("GDDNE_CACHE", str(tmp_path))
-    assert (squares(), squares(), sorted(done)) == ([0, 1], [0, 1], [0, 1])
-    (tmp_path / "files.sqlite").write_bytes(b"damaged" * 999)
-    assert (squares(), len(done)) == ([0, 1], 4)

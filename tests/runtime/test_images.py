@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from gddne.runtime.images import IMAGE_SUFFIXES, read_image, read_mask
+from gddne.runtime.errors import GddneError
+from gddne.runtime.images import IMAGE_SUFFIXES, image_size_wh, read_image, read_mask
 
 RED = (230, 20, 30)
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -88,3 +89,17 @@ def test_a_masks_soft_edge_is_kept(tmp_path, scale):
     soft[8] //= 3
     Image.fromarray(soft * scale).save(tmp_path / "a.png")
     assert np.array_equal(read_mask(tmp_path / "a.png"), soft)
+
+
+def test_an_image_past_the_limit_is_refused_from_its_header(tmp_path):
+    Image.new("1", (15_000, 15_000)).save(tmp_path / "huge.png")
+    with pytest.raises(GddneError, match="210,000,000 pixels"):
+        read_image(tmp_path / "huge.png")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+def test_a_turned_photos_size_is_that_of_its_pixels(tmp_path, suffix):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.new("RGB", (64, 48)).save(path := tmp_path / f"turned.{suffix}", exif=exif)
+    assert image_size_wh(path) == read_image(path).shape[1::-1] == (48, 64)

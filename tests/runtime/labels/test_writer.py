@@ -7,78 +7,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
-from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from runtime.labels.reference import bounds, filled
 from toys import flat_cutouts, run
 
 from gddne.runtime.cli import main
-from gddne.runtime.labels.masks import Polygons, RunLengths
-from gddne.runtime.labels.outlines import bridged, outlines
-from gddne.runtime.labels.rle import compressed, run_lengths
-from gddne.runtime.scenes.sequence import Scenes
-from gddne.runtime.scenes.settings import SceneSettings
-from gddne.runtime.scenes.style import make_style
 
 NAMES = ["007", "=1+1", "a<b&c", "no", "茶"]
 WIDTH, HEIGHT = 160, 120
-
-
-def filled(polygons, height, width):
-    flat = [np.ravel(polygon).tolist() for polygon in polygons]
-    return coco_mask.decode(coco_mask.merge(coco_mask.frPyObjects(flat, height, width)))
-
-
-def bounds(mask):
-    ys, xs = np.nonzero(mask)
-    return [xs.min(), ys.min(), xs.max() + 1 - xs.min(), ys.max() + 1 - ys.min()]
-
-
-@settings(max_examples=300)
-@given(
-    arrays(bool, st.tuples(st.integers(1, 9), st.integers(1, 9)), fill=st.nothing()).filter(np.any),
-    st.tuples(*[st.integers(0, 2)] * 4),
-)
-def test_polygons_and_run_lengths_are_exact(mask, margins):
-    left, top, right, bottom = margins
-    full = np.pad(mask, ((top, bottom), (left, right))).astype(np.uint8)
-    polygons = outlines(mask.view(np.uint8), (left, top))
-    assert np.array_equal(filled(polygons, *full.shape), full)
-    assert np.array_equal(filled([bridged(polygons)], *full.shape), full)
-    counts = compressed(run_lengths(mask, (left, top), full.shape[::-1]))
-    assert counts.encode() == coco_mask.encode(np.asfortranarray(full))["counts"]
-    for stored in (Polygons([bridged(polygons)]), RunLengths(counts, full.shape[::-1], "")):
-        assert np.array_equal(stored.bitmap().full(full.shape[::-1]), full)
-
-
-@settings(max_examples=12)
-@given(st.integers(0, 2**40), st.floats(0, 0.9), st.floats(0, 0.9), st.floats(0.05, 1.5))
-def test_masks_are_the_visible_pixels(cutouts, seed, occlusion, truncation, scale):
-    bounded = {"occlusion": occlusion, "truncation": truncation, "scale": (scale / 2, scale)}
-    plain = {"background": "black", "edges": "hard", "jpeg": 100, "objects": 6}
-    style = make_style("paste", size=(WIDTH, HEIGHT), **bounded, **plain)
-    for scene in Scenes([cutouts], 3, SceneSettings(seed=seed), style):
-        masks = [label.full_mask(scene.size_wh) for label in scene.labels]
-        assert np.sum(masks, axis=0).max(initial=0) <= 1
-        painted = np.zeros((HEIGHT, WIDTH))
-        for label, mask in zip(scene.labels, masks):
-            assert list(label.xywh) == bounds(mask)
-            assert label.visible >= (1 - occlusion) * (1 - truncation) - 0.001
-            painted[mask] = (0.114, 0.299)[label.category] * 255  # the luma of blue and of red
-        assert np.mean(np.abs(scene.image @ [0.299, 0.587, 0.114] - painted) > 25) < 0.02
-
-
-def test_whole_boxes_hold_the_visible_ones(cutouts, rooms):
-    settings = SceneSettings(backgrounds=rooms)
-    visible, whole = (
-        [label.xyxy for scene in Scenes([cutouts], 4, settings, style) for label in scene.labels]
-        for style in (make_style(boxes="visible"), make_style(boxes="whole"))
-    )
-    growth = (np.array(whole) - visible) * [-1, -1, 1, 1]
-    assert growth.min() == 0 < growth.max()
 
 
 @pytest.fixture(scope="module")

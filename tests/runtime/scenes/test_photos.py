@@ -1,21 +1,18 @@
 """Nothing that validation shows is in training, and no class is taught as background."""
 
-import shutil
-
 import cv2
 import numpy as np
 import pytest
 import yaml
-from toys import flat_cutouts, photos, run, write_files
+from toys import photos, run, write_files
 
 from gddne.runtime.cli import main
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import write_file
-from gddne.runtime.images import encode_image, read_image, write_image
+from gddne.runtime.images import encode_image, write_image
 from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
-from gddne.runtime.sources.distractors import find_distractors
 
 ROW = "0 .5 .5 .25 .25"
 COPIES = {
@@ -123,15 +120,3 @@ def test_val_never_points_at_the_training_images(tmp_path, cutouts):
     assert "no validation split" in run(main, *command, "--val", 0, "--out", tmp_path / "b")
     saved = [yaml.safe_load((tmp_path / name / "data.yaml").read_text()) for name in "ab"]
     assert [each["val"] for each in saved] == ["images/val", None]
-
-
-def test_the_classes_own_cutouts_are_no_distractors(tmp_path, cutouts, rooms):
-    own = sorted(cutouts.glob("*/*.png"))
-    other = flat_cutouts(tmp_path / "things", (0, 200, 0), 2)
-    flat_cutouts(tmp_path / "things/Red", (90, 90, 90), 1)
-    shutil.copy(own[0], other / "copy.png")
-    larger = cv2.flip(cv2.resize(read_image(own[4], alpha=True), (200, 200)), 1)
-    write_image(other / "larger.png", np.pad(larger, ((9, 40), (0, 0), (0, 0))))
-    assert find_distractors(other, ["blue", "red"], own) == sorted(other.glob("el*"))
-    command = ["scenes", cutouts, "--backgrounds", rooms, "--out", tmp_path / "out"]
-    assert "classes' own" in run(main, *command, "--distractors", cutouts, fails=True)

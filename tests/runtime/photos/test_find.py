@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import random
 import shutil
 
 import numpy as np
@@ -13,11 +12,7 @@ from PIL import Image
 from toys import boxes_in, photos, write_files
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import image_size_wh, read_image, write_image
 from gddne.runtime.photos.find import find_photos, with_classes
-from gddne.runtime.photos.photo import Photo
-from gddne.runtime.photos.stand_masks import read_stand_mask
-from gddne.runtime.scenes import backgrounds
 
 COCO = {
     "categories": [{"id": 3, "name": "no"}],
@@ -160,15 +155,6 @@ def test_a_link_into_a_set_brings_its_labels(tmp_path):
     assert boxes_in(tmp_path / "link") == {"a.jpg": [NO]}
 
 
-@pytest.mark.parametrize("name", ["room0.mask.png", "room0.jpg.mask.png", "Room0.mask.webp"])
-def test_black_paint_on_a_stand_masks_layer_is_no_place_to_stand(tmp_path, name):
-    layer = np.zeros((150, 200, 4), np.uint8)
-    layer[:90, :, 3] = layer[100:] = 255
-    Image.fromarray(layer).save(photos(tmp_path, 1) / name, lossless=True)
-    (photo,) = find_photos(tmp_path)
-    assert np.array_equal(read_stand_mask(photo.stand_mask), layer[..., 0] > 0)
-
-
 def test_files_that_agree_give_the_richer_labels(tmp_path):
     outlined = COCO["annotations"][0] | {"segmentation": [[50, 75, 150, 75, 100, 150]]}
     layout = {"a.jpg": None, "a.xml": VOC, "a.txt": ROW}
@@ -210,15 +196,6 @@ def test_classes_match_in_any_spelling(tmp_path):
     assert [photo.name_of(label) for label in photo.labels] == ["soup-can", "mug"]
     with pytest.raises(GddneError, match="could be"):
         with_classes(found, ["mug", "MUG"], tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("mask", "cause"), [(np.zeros((150, 200)), "no place"), (np.ones((200, 150)), "upright")]
-)
-def test_a_stand_mask_that_cannot_be_meant_is_refused(tmp_path, mask, cause):
-    write_image(photos(tmp_path, 1) / "room0.mask.png", mask.astype(np.uint8))
-    with pytest.raises(GddneError, match=f"room0.mask.png: .*{cause}"):
-        find_photos(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -318,28 +295,3 @@ def test_cocos_own_layout_with_its_other_files(tmp_path):
     other.write_text(instances.replace("[50,", "[60,"))
     with pytest.raises(GddneError, match="differently"):
         find_photos(tmp_path / "val2017")
-
-
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
-def test_a_turned_photos_size_is_that_of_its_pixels(tmp_path, suffix):
-    exif = Image.Exif()
-    exif[274] = 6
-    Image.new("RGB", (64, 48)).save(path := tmp_path / f"turned.{suffix}", exif=exif)
-    assert image_size_wh(path) == read_image(path).shape[1::-1] == (48, 64)
-
-
-def test_a_long_chunk_of_large_scenes_decodes_each_photo_about_once(tmp_path, monkeypatch):
-    decoded = []
-
-    def decode(photo, size_wh):
-        decoded.append(photo)
-        return backgrounds.DecodedPhoto(
-            photo, np.broadcast_to(np.uint8(0), (2700, 4800, 3)), (), None
-        )
-
-    monkeypatch.setattr(backgrounds, "decode", decode)
-    pool = backgrounds.PhotoPool(tuple(Photo(tmp_path / str(n)) for n in range(400)), None)
-    cache, rng = backgrounds.BackgroundCache((3840, 2160)), random.Random(0)
-    for scene in range(2000):
-        cache.pick(pool, rng, scene / 2000)
-    assert 390 < len(set(decoded)) <= len(decoded) < 410

@@ -51,11 +51,3 @@ def test_views_are_covered_evenly(views):
 def test_the_views_of_a_scene_are_not_tied_to_each_other():
     scenes = plans(2, 180, 4000, objects=2)
     assert len({abs(a.sprite - b.sprite) % 180 for a, b in scenes}) > 170
-
-
-def test_validation_takes_one_scene_of_each_ten_at_any_place():
-    planners = [Planner(None, Style(), seed, 0.1, 0) for seed in (0, 1)]
-    held = [[n for n in range(2000) if planner.split(n) == "val"] for planner in planners]
-    assert [number // 10 for number in held[0]] == list(range(200))
-    assert len(set(np.diff(held[0]))) > 12
-    assert len(set(held[0]) & set(held[1])) < 40

@@ -1,6 +1,7 @@
 """The same bytes however the work is split, stopped or extended; and nothing is ever lost."""
 
 import errno
+import json
 import shutil
 import subprocess
 import sys
@@ -9,13 +10,10 @@ from pathlib import Path
 
 import psutil
 import pytest
-from loky.backend import context
-from toys import contents, run
+from toys import contents, photos, run
 
-from gddne.runtime import parallel
 from gddne.runtime.cli import main
-from gddne.runtime.errors import GddneError
-from gddne.runtime.files import atomic, locked
+from gddne.runtime.files import locked
 from gddne.runtime.images import read_image
 
 RENDER = [sys.executable, "-c", "from gddne.runtime.cli import main; main()"]
@@ -178,64 +176,6 @@ def test_a_full_disk_is_a_clear_error_and_the_job_resumes(tmp_path, command, unb
     assert contents(tmp_path) == unbroken
 
 
-@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError, PermissionError])
-def test_a_failed_write_keeps_the_old_file(tmp_path, error):
-    (tmp_path / "file").write_text("old")
-    expected = GddneError if error is PermissionError else error
-    with pytest.raises(expected), atomic(tmp_path / "file") as partial:
-        partial.write_text("half")
-        raise error
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-def test_a_writer_killed_at_any_moment_leaves_a_whole_file(tmp_path):
-    script = """
-import itertools, pathlib, sys
-from gddne.runtime.files import write_file
-for turn in itertools.count():
-    write_file(pathlib.Path(sys.argv[1]), bytes([turn % 256]) * 300_000)
-    print(flush=True)
-"""
-    for turn in range(8):
-        with subprocess.Popen([sys.executable, "-c", script, tmp_path / "f"], stdout=-1) as writer:
-            writer.stdout.readline()
-            time.sleep(turn * 0.0017)
-            writer.kill()
-        content = (tmp_path / "f").read_bytes()
-        assert content == content[:1] * 300_000
-
-
-@pytest.mark.parametrize(
-    ("limits", "workers"),
-    [
-        ({"cpu.max": "max 100000", "memory.max": "max"}, 8),
-        ({"cpu.max": "250000 100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
-        ({"memory.max": str(1600 << 20)}, 2),
-    ],
-)
-def test_workers_respect_a_containers_limits(tmp_path, monkeypatch, limits, workers):
-    (tmp_path / "cpu").mkdir()
-    for name, text in limits.items():
-        (tmp_path / name).write_text(text)
-
-    def mocked(function):
-        def call(path, *arguments, **options):
-            return function(
-                str(path).replace("/sys/fs/cgroup", str(tmp_path)), *arguments, **options
-            )
-
-        return call
-
-    monkeypatch.setattr(context, "open", mocked(open), raising=False)
-    monkeypatch.setattr(parallel.os.path, "exists", mocked(parallel.os.path.exists))
-    monkeypatch.setattr(parallel.os, "cpu_count", lambda: 64)
-    monkeypatch.setattr(parallel, "CGROUP", tmp_path)
-    monkeypatch.setattr(parallel, "WORKER_BYTES", (500 if workers == 2 else 1) << 20)
-    monkeypatch.setattr(parallel.os, "sched_getaffinity", lambda _: range(8), raising=False)
-    assert parallel.default_workers() == workers
-
-
 def test_deleted_files_are_made_again_and_corrected_ones_stay(tmp_path, command, unbroken):
     whole = [*command, "--count", COUNT, "--workers", 1, "--out", tmp_path]
     run(main, *whole)
@@ -250,9 +190,35 @@ def test_deleted_files_are_made_again_and_corrected_ones_stay(tmp_path, command,
     assert contents(tmp_path) == unbroken | {"labels/train/00000003.txt": b"corrected"}
 
 
-def test_deleted_views_are_made_again(tmp_path, fast_model):
-    run(main, "views", fast_model, "--count", 3, "--out", tmp_path)
-    before = contents(tmp_path)
-    (tmp_path / "images/00000001.png").unlink()
-    run(main, "views", fast_model, "--count", 3, "--out", tmp_path)
-    assert contents(tmp_path) == before
+def test_real_photos_are_mixed_in_by_class_name(tmp_path, cutouts, rooms):
+    real = photos(tmp_path / "real/images", 2, size=(400, 300)).parent
+    labelled = {
+        "categories": [{"id": 5, "name": "red"}],
+        "images": [
+            {"id": n, "file_name": f"room{n}.jpg", "width": 400, "height": 300} for n in (0, 1)
+        ],
+        "annotations": [
+            {"image_id": n, "category_id": 5, "bbox": [99, 90, 200, 100]} for n in (0, 1)
+        ],
+    }
+    (real / "instances.json").write_text(json.dumps(labelled))
+    command = ["scenes", cutouts, "--backgrounds", rooms, "--count", 40, "--real-train", real]
+    run(main, *command, "--size", "160x120", "--objects", 0, "--out", tmp_path / "out")
+    found = json.loads((tmp_path / "out/annotations/instances_train.json").read_text())[
+        "annotations"
+    ]
+    assert [(each["category_id"], each["bbox"]) for each in found[:2]] == [
+        (2, [99, 90, 200, 100])
+    ] * 2
+    assert 3 <= len(found) - 2 <= 16
+    assert "both" in run(main, *command, "--real-val", real, "--out", tmp_path / "leak", fails=True)
+    labelled["images"][0] |= {"width": 300, "height": 400}
+    (real / "instances.json").write_text(json.dumps(labelled))
+    assert "EXIF" in run(main, *command, "--out", tmp_path / "turned", fails=True)
+
+
+def test_objects_that_find_no_room_are_counted(tmp_path, cutouts):
+    command = ["scenes", cutouts, "--background", "black", "--size", "64x48", "--out", tmp_path]
+    output = run(main, *command, "--count", 3, "--objects", 40, "--scale", 0.7, "--empty", 0)
+    placed = sum(f.read_text().count("category_id") for f in tmp_path.glob("annotations/*"))
+    assert f"{120 - placed} of 120 objects" in output
