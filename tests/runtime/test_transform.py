@@ -11,6 +11,7 @@ def test_no_pair_of_transforms_leaves_the_image():
     )
     for t in [*worst, *transforms_in_turn(np.arange(220), seed=0)]:
         alpha = apply_transform(square, t)[..., 3]
+        assert alpha.any()
         assert max(alpha[[0, -1]].max(), alpha[:, [0, -1]].max()) == 0
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -15,21 +16,32 @@ from toys import contents, photos, run
 from gddne.runtime.cli import main
 from gddne.runtime.files import locked
 from gddne.runtime.images import read_image
+from gddne.runtime.sources import shapes
 
 RENDER = [sys.executable, "-c", "from gddne.runtime.cli import main; main()"]
 COUNT = 150
 
 
+@pytest.fixture(scope="module", autouse=True)
+def shapes_drawn_once():
+    """They take most of a small job's time. The runs in other processes still draw their own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shapes, "_shape", cache(shapes._shape))
+        yield
+
+
 @pytest.fixture(scope="module")
 def command(fast_model, cutouts, rooms):
-    formats = ["--format", "coco,yolo,webdataset", "--size", "160x120", "--chunk", "10"]
-    return ["scenes", str(fast_model), str(cutouts), "--backgrounds", str(rooms), *formats]
+    options = ["--format", "coco,yolo,webdataset", "--size", "160x120", "--chunk", "10"]
+    options += ["--views", "88"]  # every run draws them all again
+    return ["scenes", str(fast_model), str(cutouts), "--backgrounds", str(rooms), *options]
 
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory, command):
     out = tmp_path_factory.mktemp("unbroken")
     run(main, *command, "--count", COUNT, "--workers", 1, "--out", out)
+    assert len(list(out.glob("images/*/*.jpg"))) == COUNT
     return contents(out)
 
 
@@ -84,6 +96,7 @@ def test_kill_9_leaves_no_worker_and_no_half_file(tmp_path, command, unbroken):
             assert time.monotonic() < deadline
             time.sleep(0.05)
         assert workers
+        assert list(tmp_path.glob("images/*/*.jpg"))
         assert contents(tmp_path).items() <= unbroken.items()
     run(main, *whole, "--workers", 1)
     assert contents(tmp_path) == unbroken
@@ -171,6 +184,7 @@ def test_a_full_disk_is_a_clear_error_and_the_job_resumes(tmp_path, command, unb
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", until_full)
         assert "No space left" in run(main, *whole, fails=True)
+    assert list(tmp_path.glob("images/*/*.jpg"))
     assert contents(tmp_path).items() <= unbroken.items()
     run(main, *whole)
     assert contents(tmp_path) == unbroken

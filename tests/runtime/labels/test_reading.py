@@ -258,7 +258,8 @@ def test_a_dataset_of_ours_reads_back_in_all_its_formats_at_once(tmp_path, cutou
     dataset(tmp_path, cutouts, rooms, "--format", "coco,yolo,voc,labelme,paper", "--count", 4)
     truth = COCO(tmp_path / "annotations/instances_train.json")
     found = boxes_in(tmp_path / "images/train")
-    assert len(found) == 3
+    assert len(found) == len(truth.imgs) == 3
+    assert truth.anns
     for number, image in truth.imgs.items():
         boxes = [
             (x, y, x + w, y + h) for r in truth.imgToAnns[number] for x, y, w, h in [r["bbox"]]
@@ -277,6 +278,7 @@ def test_predictions_that_are_named_as_ultralytics_names_them_can_be_scored(
         for category, x, y, w, h in np.loadtxt(path, ndmin=2) * (1, *(width, height) * 2):
             found = {"bbox": [x - w / 2, y - h / 2, w, h], "category_id": int(category) + 1}
             predictions.append(found | {"image_id": int(path.stem), "score": 1})
+    assert len(predictions) == len(truth.anns) > 0
     scoring = COCOeval(truth, truth.loadRes(predictions), "bbox")
     scoring.evaluate()
     scoring.accumulate()

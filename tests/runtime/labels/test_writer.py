@@ -39,6 +39,7 @@ def test_the_formats_agree(dataset, split):
     assert [coco.cats[number]["name"] for number in range(1, 6)] == NAMES
     assert yaml.safe_load((dataset / "data.yaml").read_bytes())["names"] == dict(enumerate(NAMES))
     assert len(coco.imgs) == {"train": 27, "val": 3}[split]
+    assert len(coco.anns) > len(coco.imgs)
     with (dataset / f"annotations/paper_{split}.csv").open(encoding="utf-8") as file:
         paper = iter(list(csv.reader(file))[1:])
     for image in coco.imgs.values():
@@ -64,6 +65,7 @@ def test_the_formats_agree(dataset, split):
             assert next(paper) == [image["file_name"], *map(str, each["bbox"]), safe]
             assert each["elevation"] in (0, 15, 30)
             assert 0 < each["visible"] <= 1
+    assert next(paper, None) is None
 
 
 def test_the_hard_cases_occur(dataset):
@@ -75,12 +77,21 @@ def test_the_hard_cases_occur(dataset):
 
 def test_perfect_detections_score_one(dataset):
     coco = COCO(dataset / "annotations/instances_train.json")
-    keys = ("image_id", "category_id", "bbox")
-    detections = [{key: each[key] for key in keys} | {"score": 1} for each in coco.anns.values()]
-    scoring = COCOeval(coco, coco.loadRes(detections), "bbox")
-    scoring.evaluate()
-    scoring.accumulate()
-    assert scoring.eval["precision"][:, :, :, 0, -1].min() == pytest.approx(1)
+
+    def lowest_precision(shift):
+        detections = [
+            {key: each[key] for key in ("image_id", "category_id")}
+            | {"bbox": [each["bbox"][0] + shift, *each["bbox"][1:]], "score": 1}
+            for each in coco.anns.values()
+        ]
+        scoring = COCOeval(coco, coco.loadRes(detections), "bbox")
+        scoring.evaluate()
+        scoring.accumulate()
+        return scoring.eval["precision"][:, :, :, 0, -1].min()
+
+    assert {each["category_id"] for each in coco.anns.values()} == {1, 2, 3, 4, 5}
+    assert lowest_precision(shift=0) == pytest.approx(1)
+    assert lowest_precision(shift=2) == 0
 
 
 def test_other_readers_load_it(dataset):
@@ -90,6 +101,7 @@ def test_other_readers_load_it(dataset):
     path, images = dataset / "annotations/instances_train.json", str(dataset / "images/train")
     total = len(json.loads(path.read_bytes())["annotations"])
     everything = total + len(COCO(path.with_name("instances_val.json")).anns)
+    assert 0 < total < everything
     assert globox.AnnotationSet.from_coco(path).nb_boxes() == total
     assert (
         globox.AnnotationSet.from_pascal_voc(dataset / "VOC/Annotations").nb_boxes() == everything

@@ -1,8 +1,8 @@
 """Each photo gets its own labels, whole, or the folder is refused."""
 
-import contextlib
 import json
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -240,18 +240,33 @@ junk = st.recursive(
 places = st.sampled_from([(table, key) for table in COCO for key in COCO[table][0]])
 
 
-@given(places, junk, st.text("0123456789.-e nanif\n", max_size=30))
-def test_mangled_labels_are_read_or_refused(tmp_path_factory, place, value, row):
-    folder = photos(tmp_path_factory.getbasetemp() / "mangled-labels", 2)
-    mangled = json.loads(json.dumps(COCO))
-    mangled[place[0]][0][place[1]] = value
-    for coco, yolo in ((mangled, ""), (COCO, f"0 {row}")):
-        (folder / "labels.json").write_text(json.dumps(coco))
-        (folder / "room1.txt").write_text(yolo)
-        with contextlib.suppress(GddneError):
-            for photo in find_photos(folder, ["no"]):
-                for label in photo.labels_at((200, 150)):
-                    assert 0 < label.region().area <= 4 * 200 * 150
+rows = st.text("0123456789.-e nanif\n", max_size=30) | st.lists(
+    st.floats(0, 1) | st.floats(), min_size=4, max_size=8
+).map(lambda numbers: " ".join(map(str, numbers)))
+
+
+def test_mangled_labels_are_read_or_refused(tmp_path):
+    outcomes = Counter()
+    photos(tmp_path, 2)
+
+    @given(places, junk, rows)
+    def mangle(place, value, row):
+        mangled = json.loads(json.dumps(COCO))
+        mangled[place[0]][0][place[1]] = value
+        for name, coco, yolo in (("room0.jpg", mangled, ""), ("room1.jpg", COCO, f"0 {row}")):
+            (tmp_path / "labels.json").write_text(json.dumps(coco))
+            (tmp_path / "room1.txt").write_text(yolo)
+            try:
+                for photo in find_photos(tmp_path, ["no"]):
+                    for label in photo.labels_at((200, 150)):
+                        assert 0 < label.region().area <= 4 * 200 * 150
+                        outcomes[name, "read"] += photo.path.name == name
+            except GddneError:
+                outcomes[name, "refused"] += 1
+
+    mangle()
+    assert len(outcomes) == 4
+    assert min(outcomes.values()) >= 5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

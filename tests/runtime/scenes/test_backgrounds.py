@@ -45,7 +45,9 @@ def test_the_crop_follows_a_stand_mask_of_ones(tmp_path, cutouts, size_wh, table
     write_image(tmp_path / "room.png", photo)
     write_image(tmp_path / "room.mask.png", mask)
     settings = {"backgrounds": tmp_path, "val": 0}
-    for scene in scenes(cutouts, 20, settings=settings, objects=1, truncation=0):
+    found = list(scenes(cutouts, 20, settings=settings, objects=1, truncation=0))
+    assert len(found) == 20
+    for scene in found:
         (label,) = scene.labels
         left, _, right, bottom = label.xyxy
         assert scene.image[bottom - 2 :, max(0, left - 3) : right + 3, 1].max() > 200

@@ -35,7 +35,9 @@ def test_a_change_of_look_moves_no_object(cutouts, rooms, change):
 def test_distractors_are_pasted_and_get_no_label(tmp_path, cutouts):
     settings = SceneSettings(distractors=flat_cutouts(tmp_path / "other", (0, 255, 0)))
     style = make_style("paste", size=(160, 120), background="black", objects=1, jpeg=100)
-    for scene in Scenes([cutouts], 5, settings, style):
+    found = list(Scenes([cutouts], 5, settings, style))
+    assert len(found) == 5
+    for scene in found:
         green = scene.image[..., 1] > 200
         (label,) = scene.labels
         assert green.any()

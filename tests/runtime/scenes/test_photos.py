@@ -114,6 +114,7 @@ def test_val_never_points_at_the_training_images(tmp_path, cutouts):
     write_files(photos(tmp_path / "real", 2), {"room0.txt": ROW, "classes.txt": "red"})
     (tmp_path / "real/room1.txt").write_text(ROW)
     command = ["scenes", cutouts, "--backgrounds", tmp_path / "real", "--format", "yolo"]
+    command += ["--workers", 1]
     command += ["--real-train", tmp_path / "real", "--count", 2, "--size", "64x48", "--objects", 0]
     assert "made background" in run(main, *command, "--out", tmp_path / "a")
     assert [path.read_text() for path in tmp_path.glob("a/labels/val/*")] == [""]

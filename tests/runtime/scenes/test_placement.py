@@ -16,7 +16,9 @@ def test_masks_are_the_visible_pixels(cutouts, seed, occlusion, truncation, scal
     bounded = {"occlusion": occlusion, "truncation": truncation, "scale": (scale / 2, scale)}
     plain = {"background": "black", "edges": "hard", "jpeg": 100, "objects": 6}
     style = make_style("paste", size=(WIDTH, HEIGHT), **bounded, **plain)
-    for scene in Scenes([cutouts], 3, SceneSettings(seed=seed), style):
+    found = list(Scenes([cutouts], 3, SceneSettings(seed=seed), style))
+    assert any(scene.labels for scene in found)
+    for scene in found:
         masks = [label.full_mask(scene.size_wh) for label in scene.labels]
         assert np.sum(masks, axis=0).max(initial=0) <= 1
         painted = np.zeros((HEIGHT, WIDTH))
