@@ -12,7 +12,7 @@ from gddne.runtime.photos.photo import Photo
 
 SIDE = 288  # every photo is stretched to a square, as some labelling tools stretch them
 DETAIL_SIDE = 72  # of the square in which detail is compared
-MAX_SHIFT = 8  # pixels of that square, over which a match is searched
+DETAIL_SHIFT = 8  # pixels of that square, over which a match is searched
 FLAT_DEVIATION = 1.5  # grey levels of deviation, under which there is only compression noise
 OBJECT_NOISE = 8  # grey levels by which one object may differ between two frames or copies
 # Of 11,000 pairs of unrelated rooms, none had over 8 corners in one geometry. Frames of a
@@ -127,11 +127,11 @@ def _best_match(image: np.ndarray, patch: np.ndarray) -> tuple[float, tuple[int,
 
 def _by_detail(one: Thumbnail, other: Thumbnail) -> _Aligned | None:
     """The other shifted onto the one, if a shift is all that differs."""
-    middle = other.detail[MAX_SHIFT:-MAX_SHIFT, MAX_SHIFT:-MAX_SHIFT]
+    middle = other.detail[DETAIL_SHIFT:-DETAIL_SHIFT, DETAIL_SHIFT:-DETAIL_SHIFT]
     if middle.std() < FLAT_DETAIL:
         return None
     best, place = _best_match(one.detail, middle)
-    shift = np.subtract(place, MAX_SHIFT) * SIDE / DETAIL_SIDE
+    shift = np.subtract(place, DETAIL_SHIFT) * SIDE / DETAIL_SIDE
     return _Aligned(other.grey, np.column_stack([np.eye(2), shift])) if best > SAME_DETAIL else None
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from gddne.runtime.parallel import threaded
 from gddne.runtime.sources.bank import Sprite, make_sprite
 
-SIDE = 112
+SHAPE_SIDE = 112
 SHAPE_GREY = 200  # the level of a flat surface
-# Pairs are ranges to draw from. Sizes and offsets are shares of SIDE.
+# Pairs are ranges to draw from. Sizes and offsets are shares of SHAPE_SIDE.
 PARTS, PART_OFFSET = (1, 7), (-0.25, 0.25)
 BODY_SIZE, PART_SIZE = ([0.12, 0.4], [0.6, 0.8]), ([0.05, 0.15], [0.3, 0.5])  # (width, height)
 DISC_CHANCE, ROUND_CHANCE, RING_PIXELS = 0.45, 0.6, (3, 9)  # a round part is a disc or a ring
@@ -24,9 +24,9 @@ PART_SHADOW = 0.2, 0.8  # the darkness that a part casts on those behind it
 
 def _outline(is_body: bool, rng: np.random.Generator) -> np.ndarray:
     """An ellipse, a ring or a box: the body, or a smaller part off its centre."""
-    mask = np.zeros((SIDE, SIDE), np.uint8)
-    centre = SIDE * (0.5 + rng.uniform(*PART_OFFSET, 2) * (not is_body))
-    size = SIDE * rng.uniform(*(BODY_SIZE if is_body else PART_SIZE))
+    mask = np.zeros((SHAPE_SIDE, SHAPE_SIDE), np.uint8)
+    centre = SHAPE_SIDE * (0.5 + rng.uniform(*PART_OFFSET, 2) * (not is_body))
+    size = SHAPE_SIDE * rng.uniform(*(BODY_SIZE if is_body else PART_SIZE))
     box = tuple(centre), tuple(size), rng.uniform(0, 180)
     if (kind := rng.random()) < ROUND_CHANCE:
         thickness = cv2.FILLED if kind < DISC_CHANCE else int(rng.integers(*RING_PIXELS))
@@ -47,7 +47,7 @@ def _surface(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     light = np.tanh(cv2.filter2D(height, -1, lamp))
     grey = cv2.convertScaleAbs(light, alpha=rng.uniform(*SHADING_LEVELS), beta=SHAPE_GREY)
     for _ in range(rng.integers(*MARKS) if rng.random() < PRINT_CHANCE else 0):
-        start, end = rng.integers(0, SIDE, (2, 2)).tolist()
+        start, end = rng.integers(0, SHAPE_SIDE, (2, 2)).tolist()
         ink = int(rng.integers(*INK))
         if rng.random() < 0.5:
             cv2.line(grey, start, end, ink, int(rng.integers(*STRIPE_PIXELS)), cv2.LINE_AA)
@@ -59,7 +59,7 @@ def _surface(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _shape(seed: int, index: int) -> Sprite | None:
     rng = np.random.default_rng([seed, index])
-    solid = np.zeros((SIDE, SIDE, 4), np.uint8)
+    solid = np.zeros((SHAPE_SIDE, SHAPE_SIDE, 4), np.uint8)
     for part in range(rng.integers(*PARTS)):
         mask = _outline(part == 0, rng)
         below = cv2.blur(mask, (9, 9), anchor=(4, 6))  # softened, and two pixels lower
@@ -75,7 +75,7 @@ def _shape(seed: int, index: int) -> Sprite | None:
 
 
 class ShapeSource:
-    name, count, extent, transformed = "", 1000, float(SIDE), False
+    name, count, extent, transformed = "", 1000, float(SHAPE_SIDE), False
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
