@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, reduced
+from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.ring import Ring
-from gddne.repro.capture.footage.sharpness import sharpness
 from gddne.repro.capture.footage.shots import Shot
+from gddne.repro.capture.imaging import reduced, sharpness
 from gddne.repro.capture.matting.interface import SUPPLIED, Doubt, Matte
 from gddne.repro.capture.matting.intrusion import UsualPicture
 from gddne.runtime.files import atomic

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.imaging import resized
 
 CROP_SLACK = 0.1  # of a side of a picture that was cropped to fit
 # Lengths along the edge of the picture, over the root of the area.

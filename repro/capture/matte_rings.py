@@ -13,7 +13,7 @@ from gddne.repro.capture.frames import Frame, MattedRing, store_frame
 from gddne.repro.capture.matting.backdrop import backdrop_around
 from gddne.repro.capture.matting.choose import chosen_matting
 from gddne.repro.capture.matting.cutout import through_matte
-from gddne.repro.capture.matting.interface import SUPPLIED, AmbiguousError, Matte, RingMatter
+from gddne.repro.capture.matting.interface import SUPPLIED, AmbiguousError, Matte, Matting
 from gddne.repro.capture.matting.intrusion import UsualPicture
 from gddne.repro.capture.matting.shadow import with_shadow
 from gddne.repro.capture.outputs.cutouts import stage_cutout
@@ -47,19 +47,20 @@ def matte_rings(
         return not any(masks.path_of(shot) for masks in supplied) and not each.brings_matte(shot)
 
     def frame_of(
-        matter: RingMatter | None,
+        matting: Matting | None,
         usual: UsualPicture | None,
         place: Path,
         job: tuple[Shot, Callable[[], np.ndarray]],
     ) -> Frame:
-        shot, photo = job[0], job[1]()
+        shot, load = job
+        photo = load()
         given = (masks.read(shot, photo) for masks in supplied)
         mask = next((each for each in given if each is not None), None)
         if mask is not None or photo.shape[2] == 4:
             matte = _as_supplied(photo, photo[..., 3] if mask is None else mask)
         else:
-            assert matter
-            matte = matter(shot, photo)
+            assert matting
+            matte = matting.matte(shot, photo)
         file = place / f"{shot.position}.png"
         if matte.cutout and with_cutouts:
             stage_cutout(file, matte.cutout, photo)
@@ -69,14 +70,13 @@ def matte_rings(
         return store_frame(shot, photo, matte, usual, file, settings.pixels)
 
     needs = [(each, [s for s in each.shots if lacks_matte(each, s)]) for each in footage]
-    page.prepare(footage)
     rings = []
     try:
-        with chosen_matting(needs, settings, device) as matting:
+        with chosen_matting(needs, settings, device) as fit:
             for index, (each, shots) in enumerate(needs):
-                matter = matting.for_ring(each, shots) if matting and shots else None
+                matting = fit(each, shots) if fit and shots else None
                 usual = UsualPicture.of(each, shots) if shots and each.ring.is_posed else None
-                work = partial(frame_of, matter, usual, scratch / str(index))
+                work = partial(frame_of, matting, usual, scratch / str(index))
                 frames = in_parallel(work, zip(each.shots, each.loaders()))
                 bar = progress(frames, f"matting {each.ring.label}", total=len(each.shots))
                 rings.append(MattedRing(each.ring, tuple(bar)))
@@ -104,7 +104,7 @@ def _ask_for_hint(
     folder: Path, footage: Sequence[RingFootage], page: Page, error: AmbiguousError
 ) -> GddneError:
     for each in footage[:PHOTOS_TO_CLICK]:
-        shown = {each.shots[index] for index in evenly(len(each.shots), PHOTOS_TO_CLICK)}
+        shown = set(evenly(each.shots, PHOTOS_TO_CLICK))
         for shot, load in zip(each.shots, each.loaders()):
             if shot in shown:
                 page.add(shot.name, load(), None)

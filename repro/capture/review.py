@@ -7,8 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.frames import Frame, MattedRing
+from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.masks import MOST_CONTACT_IF_CROPPED, fits_closely, iou
 from gddne.repro.capture.matting.interface import BY_COLOUR, Doubt
 from gddne.repro.capture.rig.framing import in_one_window
@@ -46,9 +47,9 @@ def review(matted: MattedRing) -> MattedRing:
     if not found:
         return matted
     cropped = sum(fits_closely(frame.outline, frame.size_wh) for frame in found) > 0.7 * len(found)
-    contact, sharpness, intrusion = np.array(
+    contact, sharpness, intrusion = np.transpose(
         [(f.contact, f.sharpness, f.intrusion) for f in found]
-    ).T
+    )
     measures = {
         Doubt.CUT_OFF: contact / (MOST_CONTACT_IF_CROPPED if cropped else MOST_CONTACT),
         Doubt.BLURRED: LEAST_SHARPNESS * np.median(sharpness) / np.maximum(sharpness, 1e-3),
@@ -107,13 +108,12 @@ def _lopsidedness(frames: list[Frame]) -> float:
 def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
     """How far each has what both neighbours lack, or lacks what both have, over what is usual."""
     # Photos cropped to fit have no common scale, so only their shapes compare.
-    views = (
-        [resized(f.thumbnail, (SIDE, SIDE)) for f in frames]
-        if cropped
-        else in_one_window(frames, SIDE)
-    )
-    masks = [(view[..., 3] > 127).astype(np.uint8) for view in views]
-    area = max(np.median([mask.sum() for mask in masks]), 1)
+    if cropped:
+        views = np.array([resized(frame.thumbnail, (SIDE, SIDE)) for frame in frames])
+    else:
+        views = in_one_window(frames, SIDE)
+    masks = (views[..., 3] > 127).astype(np.uint8)
+    area = max(np.median(masks.sum((1, 2))), 1)
     odd = np.zeros(len(masks))
     for reach in {1, len(masks) // 36 + 1}:  # the further pair sees a hand that stays a while
         step = 2 * np.pi * reach / len(masks)

@@ -74,7 +74,6 @@ def capture(
     settings.check_hint()
     _check_outputs(folder, out, cutouts, mattes)
     origin = Origin(f"{name}/{folder.resolve().name}", digest(str(out.resolve())))
-    sheet, page = out.with_suffix(SHEET_SUFFIX), Page(out.with_suffix(PAGE_SUFFIX), name)
     with _workspace(out, cutouts, mattes) as scratch, ExitStack() as later:
         if cutouts:
             check_cutout_folder(cutouts, origin)
@@ -83,6 +82,10 @@ def capture(
         spare = out.parent / "cutouts" / name
         ours = [cutouts, mattes, spare.parent if (spare / CUTOUT_LEDGER).exists() else None]
         footage = open_footage(folder, settings, skip=[path for path in ours if path])
+        sheet, page = (
+            out.with_suffix(SHEET_SUFFIX),
+            Page(out.with_suffix(PAGE_SUFFIX), name, footage),
+        )
         has_turn = any(each.ring.is_posed and each.ring.stated for each in footage)
         staged = bool(cutouts) or not has_turn
         rings = matte_rings(folder, footage, settings, mattes, scratch, staged, page, device)

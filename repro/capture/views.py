@@ -1,6 +1,6 @@
 """`views.h5`: all that training needs from a capture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
@@ -32,22 +32,14 @@ class Views:
 
     def take(self, which: np.ndarray) -> "Views":
         """The views that a mask or an array of indices picks."""
-        return replace(
-            self,
-            rgba=self.rgba[which],
-            azimuth=self.azimuth[which],
-            elevation=self.elevation[which],
-        )
+        return Views(self.name, self.rgba[which], self.azimuth[which], self.elevation[which])
 
 
 def write_views(path: Path, views: Views) -> None:
     with atomic(path, durable=True) as partial, h5py.File(partial, "w") as file:
         file.attrs["name"], file.attrs["format_version"] = views.name, FORMAT_VERSION
-        file["rgba"], file["azimuth"], file["elevation"] = (
-            views.rgba,
-            views.azimuth,
-            views.elevation,
-        )
+        for name in ("rgba", "azimuth", "elevation"):
+            file[name] = getattr(views, name)
 
 
 def read_views(path: Path) -> Views:

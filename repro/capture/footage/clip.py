@@ -36,11 +36,8 @@ class Clip(RingFootage):
             numbers = varied_frames(self.path, survey, settings.ring_frames)
             self.shots = [self._shot(number) for number in numbers]
         first, last = self.shots[0].position, self.shots[-1].position
-        during = [number for number in survey.samples if first <= number <= last]
-        during = during or list(survey.samples)
-        self._samples = {
-            during[i]: survey.samples[during[i]] for i in evenly(len(during), MOST_SAMPLES)
-        }
+        during = [(n, sample) for n, sample in survey.samples.items() if first <= n <= last]
+        self._samples = evenly(during or survey.samples.items(), MOST_SAMPLES)
         self.aspect = survey.samples[0].shape[1] / survey.samples[0].shape[0]
 
     def loaders(self) -> Iterator[Callable[[], np.ndarray]]:
@@ -48,9 +45,7 @@ class Clip(RingFootage):
         return (frame.picture for frame in video.frames(self.path, numbers))
 
     def samples(self, shots: Sequence[Shot], most: int) -> dict[int, np.ndarray]:
-        numbers = list(self._samples)
-        chosen = evenly(len(numbers), min(most, len(shots)))
-        return {numbers[index]: self._samples[numbers[index]] for index in chosen}
+        return dict(evenly(self._samples, min(most, len(shots))))
 
     def photo(self, name: str | None) -> tuple[Shot, np.ndarray] | None:
         pattern = re.escape(name_key(self._stem)) + r"/frame(\d+)\.jpg"
@@ -75,7 +70,7 @@ class Clip(RingFootage):
 
 
 def _untimed(ring: Ring, survey: video.Survey, fault: GddneError) -> Ring:
-    if camera_moves(list(survey.thumbnails.values())):
+    if camera_moves(survey.thumbnails.values()):
         remedy = "Fix the camera, and film the object on a turntable."
         ring, fault = replace(ring, stated=False), GddneError(ring.path, "the camera moves", remedy)
     return ring.unposed(fault)

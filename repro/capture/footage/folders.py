@@ -1,6 +1,7 @@
 """Reading a capture folder: which files make which ring, without opening any picture."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_low
@@ -46,13 +47,11 @@ def capture_folders(class_folder: Path) -> list[Path]:
 
 def own_mattes(folder: Path) -> Path | None:
     """The folder of masks that came with the photos, if there is one."""
-    return next(
-        (p for p in entries(folder) if p.is_dir() and p.name.lower() in MATTE_FOLDERS), None
-    )
+    return next(filter(_is_matte_folder, entries(folder)), None)
 
 
 def read_folder(
-    folder: Path, settings: CaptureSettings, skip: tuple[Path, ...] = ()
+    folder: Path, settings: CaptureSettings, skip: Sequence[Path] = ()
 ) -> FolderReading:
     """Take the one reading that fits the folder. `skip` lists output folders inside it."""
     table = _table(folder)
@@ -77,9 +76,9 @@ def read_folder(
     if settings.names and posed:
         poses = poses_from_names(folder, posed, settings.names)
     elif table and posed:
-        poses = {p: pose for p, pose in poses_from_table(table, files).items() if p not in by_hand}
-        by_hand += [path for path, pose in poses.items() if pose == (None, None)]
-        poses = {path: pose for path, pose in poses.items() if pose != (None, None)}
+        listed = {p: pose for p, pose in poses_from_table(table, files).items() if p not in by_hand}
+        by_hand += [path for path, pose in listed.items() if pose == (None, None)]
+        poses = {path: pose for path, pose in listed.items() if pose != (None, None)}
     else:
         poses = _poses_from_tags(folder, posed)
 
@@ -195,10 +194,17 @@ def _ring(
     if len(paths) > MAX_IN_A_RING:
         raise GddneError(paths[0].parent, f"a ring has over {MAX_IN_A_RING:,} stills", "Keep 360.")
     blank = _blank(blanks, paths[0], elevation, root)
-    if any(map(is_video, paths)):
-        if len(paths) > 1:
+    has_video = any(map(is_video, paths))
+    if has_video and len(paths) > 1:
+        raise GddneError(
+            paths[1], f"it has the same camera height as {paths[0].name}", "Keep one of them."
+        )
+    if has_video or all(azimuth is None for azimuth in azimuths):
+        if stated and not has_video and len(paths) < FEWEST_IN_A_TURN:
             raise GddneError(
-                paths[1], f"it has the same camera height as {paths[0].name}", "Keep one of them."
+                paths[0].parent,
+                f"{len(paths)} stills are too few to be a turn",
+                "Pass --unposed for photos posed by hand, or state their angles in a views.csv.",
             )
         return Ring(tuple(paths), elevation, None, blank, stated)
     if all(azimuth is None for azimuth in azimuths):
@@ -239,9 +245,9 @@ def _blank(blanks: list[Path], first: Path, elevation: float | None, root: Path)
     return next((p for p in blanks if p.parent == root and p.stem.lower() == "blank"), None)
 
 
-def _media(folder: Path, skip: list[Path] | None = None) -> list[Path]:
+def _media(folder: Path, skip: Sequence[Path] = ()) -> list[Path]:
     """The user's photos and videos: not our outputs, their masks, or a Live Photo's clip."""
-    skipped = {path.resolve() for path in skip or []}
+    skipped = {path.resolve() for path in skip}
     found: list[Path] = []
     for entry in entries(folder):
         if entry.is_dir():
@@ -257,7 +263,11 @@ def _media(folder: Path, skip: list[Path] | None = None) -> list[Path]:
 
 def _holds_no_shots(folder: Path) -> bool:
     ours = any((folder / ledger).exists() for ledger in (CUTOUT_LEDGER, MATTE_LEDGER))
-    return ours or folder.name.lower() in MATTE_FOLDERS
+    return ours or _is_matte_folder(folder)
+
+
+def _is_matte_folder(path: Path) -> bool:
+    return path.is_dir() and path.name.lower() in MATTE_FOLDERS
 
 
 def _other_folders(folder: Path) -> list[Path]:

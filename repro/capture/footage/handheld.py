@@ -1,16 +1,15 @@
 """Footage that is no turn: whether the camera moves, and which frames are worth cutting out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from gddne.repro.capture.boxes import resized
 from gddne.repro.capture.footage import video
-from gddne.repro.capture.footage.sharpness import sharpness
 from gddne.repro.capture.footage.shots import evenly
+from gddne.repro.capture.imaging import blurred, resized, sharpness
 from gddne.runtime.console import progress
 
 MOST_FRAMES, MOST_COMPARED = 60, 16
@@ -21,19 +20,12 @@ LEAST_EDGES = 0.4  # levels, all over a corner that is not plain
 LEAST_STILL = 0.5  # share of its edges that stay put if the camera does
 
 
-def camera_moves(thumbnails: Sequence[np.ndarray]) -> bool:
+def camera_moves(thumbnails: Iterable[np.ndarray]) -> bool:
     """False also where the backdrop is too plain to tell."""
-    greys = np.array(
-        [
-            cv2.cvtColor(thumbnails[i], cv2.COLOR_RGB2GRAY)
-            for i in evenly(len(thumbnails), MOST_COMPARED)
-        ],
-        np.float32,
-    )
-    edges = np.array(
-        [cv2.GaussianBlur(g, (0, 0), 0.8) - cv2.GaussianBlur(g, (0, 0), 2) for g in greys]
-    )
-    rows, columns = (round(CORNER * side) for side in greys.shape[1:])
+    greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in evenly(thumbnails, MOST_COMPARED)]
+    planes = np.array(greys, np.float32)
+    edges = np.array([blurred(each, sigma=0.8) - blurred(each, sigma=2) for each in planes])
+    rows, columns = (round(CORNER * side) for side in edges.shape[1:])
     band = edges.copy()
     band[:, rows:-rows, columns:-columns] = 0
     # A camera on a stand may sway, and its photos may have been cropped.

@@ -17,7 +17,7 @@ def open_footage(
     folder: Path, settings: CaptureSettings, skip: Sequence[Path]
 ) -> list[RingFootage]:
     """`skip` lists output folders inside the folder."""
-    reading = read_folder(folder, settings, tuple(skip))
+    reading = read_folder(folder, settings, skip)
     for line in (*(ring.describe() for ring in reading.rings), *reading.notes):
         say(f"  {line}")
     settings.check_ring_count(sum(ring.is_posed for ring in reading.rings))

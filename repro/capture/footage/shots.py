@@ -1,19 +1,21 @@
 """A ring's photos, whether they are files or a video's frames."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from gddne.repro.capture.boxes import reduced
 from gddne.repro.capture.footage import video
 from gddne.repro.capture.footage.ring import Ring, is_video
+from gddne.repro.capture.imaging import reduced
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import read_image
 
+T = TypeVar("T")
 BLANK_SIDE = 1920
 
 
@@ -61,6 +63,8 @@ class RingFootage(ABC):
         return blank.astype(np.float32)
 
 
-def evenly(count: int, most: int) -> list[int]:
-    """At most `most` indices, spread over `count` items."""
-    return [index * count // min(count, most) for index in range(min(count, most))]
+def evenly(items: Iterable[T], most: int) -> list[T]:
+    """At most `most` of the items, evenly spaced."""
+    every = list(items)
+    count = min(len(every), most)
+    return [every[index * len(every) // count] for index in range(count)]

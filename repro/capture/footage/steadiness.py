@@ -12,8 +12,7 @@ import numpy as np
 from scipy.signal import find_peaks
 from scipy.spatial.distance import cdist
 
-from gddne.repro.capture.boxes import resized
-from gddne.repro.capture.flow import flow_between
+from gddne.repro.capture.imaging import blurred, flow_between, resized
 
 FLOW_SIDE = 96
 STEP_PIXELS = 1.5  # that the surface moves between two compared frames: some 3 degrees
@@ -29,6 +28,10 @@ class Break(NamedTuple):
     earliest: float  # seconds
     latest: float
     what: str
+
+    @property
+    def middle(self) -> float:
+        return (self.earliest + self.latest) / 2
 
 
 def find_breaks(pictures: Sequence[np.ndarray], seconds: np.ndarray) -> list[Break]:
@@ -61,7 +64,7 @@ def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int
     """
     times = np.maximum(np.diff(seconds), 1e-3)
     # Flow errs on plain surfaces, and how fast a picture changes depends on its print.
-    soft = np.array([cv2.GaussianBlur(view.astype(np.float32), (0, 0), 2.5) for view in views])
+    soft = np.array([blurred(view.astype(np.float32), sigma=2.5) for view in views])
     rates = abs(np.diff(soft, axis=0)).max(3) / times[:, None, None]
     speeds = np.sqrt([_shift(*pair) for pair in pairwise(views)] / times * rates.mean((1, 2)))
     floor, most = SPEED_FLOOR * np.median(speeds) + 1e-9, np.log(MOST_SPEED_CHANGE)

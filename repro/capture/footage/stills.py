@@ -1,18 +1,18 @@
 """A ring of photo files."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from statistics import mode
 
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import reduced, resized
 from gddne.repro.capture.footage.handheld import MOST_COMPARED, camera_moves
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
+from gddne.repro.capture.imaging import reduced, resized
 from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
@@ -58,7 +58,7 @@ class Stills(RingFootage):
         def sample(shot: Shot) -> np.ndarray:
             return reduced(_read(shot, SAMPLE_SIDE * 2 // 3)[..., :3], SAMPLE_SIDE)
 
-        chosen = [shots[index] for index in evenly(len(shots), most)]
+        chosen = evenly(shots, most)
         return dict(zip((shot.position for shot in chosen), in_parallel(sample, chosen)))
 
     def photo(self, name: str | None) -> tuple[Shot, np.ndarray] | None:
@@ -82,7 +82,7 @@ def _read(shot: Shot, least_side: int | None = None) -> np.ndarray:
 
 
 def _check_sizes(ring: Ring, sizes: list[tuple[int, int]]) -> None:
-    usual = Counter(sizes).most_common(1)[0][0]
+    usual = mode(sizes)
     for path, size in (pair for pair in zip(ring.files, sizes) if pair[1] != usual):
         cause = "{} is {}x{}, and the rest of its ring is {}x{}".format(path.name, *size, *usual)
         raise GddneError(path, cause, "Keep the camera fixed and the photos uncropped.")
@@ -105,7 +105,7 @@ def _quarter_turns(ring: Ring) -> list[int]:
                 key=lambda turn: cv2.absdiff(np.rot90(this, turn), last).mean(),
             )
         turns.append((turns[-1] + turn) % 4)
-    usual = Counter(turns).most_common(1)[0][0]
+    usual = mode(turns)
     turns = [(turn - usual) % 4 for turn in turns]
     if any(turns):
         say(f"  {ring.label}: {np.count_nonzero(turns)} photos are turned to match the others")
@@ -116,7 +116,7 @@ def _camera_moves(ring: Ring, turns: list[int]) -> bool:
     def picture(index: int) -> np.ndarray:
         return np.ascontiguousarray(np.rot90(_thumbnail(ring.files[index]), turns[index]))
 
-    return camera_moves(list(in_parallel(picture, evenly(len(turns), MOST_COMPARED))))
+    return camera_moves(in_parallel(picture, evenly(range(len(turns)), MOST_COMPARED)))
 
 
 def _thumbnail(path: Path) -> np.ndarray:

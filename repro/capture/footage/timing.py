@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
-from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.steadiness import Break, find_breaks
 from gddne.repro.capture.footage.video import FEWEST_FRAMES, Survey
+from gddne.repro.capture.imaging import exposure_ratio, resized
 from gddne.runtime.errors import GddneError
 
 LEAST_MOTION = 3.0  # levels by which some pixels must swing
@@ -89,17 +90,17 @@ def _origin(distance: np.ndarray, moving: np.ndarray, start: float, period: floa
 
 def _moving_part(thumbnails: list[np.ndarray]) -> list[np.ndarray]:
     """The box of each thumbnail in which the picture keeps changing, if any, at one exposure."""
-    few = np.array(thumbnails[:: len(thumbnails) // 60 + 1], np.float32)
+    some = slice(None, None, len(thumbnails) // 60 + 1)
+    few = np.array(thumbnails[some], np.float32)
     usual = np.median(few, 0)
-    lit = usual[::8, ::8] + 8
-    gains = [np.median((thumbnail[::8, ::8] + 8.0) / lit) for thumbnail in thumbnails]
-    few /= np.array(gains[:: len(thumbnails) // 60 + 1], np.float32)[:, None, None, None]
+    gains = np.array([exposure_ratio(each, usual, stride=8) for each in thumbnails], np.float32)
+    few /= gains[some, None, None, None]
     swing = np.percentile(abs(few - usual).max(-1), 85, axis=0).astype(np.float32)
     swing = cv2.medianBlur(swing, 3) - np.median(swing)
     if swing.max() < LEAST_MOTION:
         return []
     box = Box.around(swing > 0.25 * swing.max()).grown(2, Box.whole(swing))
-    return [box.of(each) / np.float32(gain) for each, gain in zip(thumbnails, gains)]
+    return [box.of(each) / gain for each, gain in zip(thumbnails, gains)]
 
 
 def _at_even_times(looks: np.ndarray, seconds: np.ndarray, tick: float) -> np.ndarray:
@@ -131,7 +132,7 @@ def _steady_repeat(
 ) -> tuple[float, float]:
     """A repeat with no break in it: in the whole clip, or else in a stretch between breaks."""
     seconds, faults = np.arange(len(distance)) * tick, []
-    ends = [0.0, *sorted((each.earliest + each.latest) / 2 for each in breaks), np.inf]
+    ends = [0.0, *sorted(each.middle for each in breaks), np.inf]
     stretches = sorted(pairwise(ends), key=lambda pair: pair[0] - pair[1]) if breaks else []
     for since, until in [(0.0, np.inf), *stretches]:
         usable = moving & (seconds >= since) & (seconds <= until)
@@ -147,10 +148,9 @@ def _steady_repeat(
         if not _within(breaks, begin * tick, (begin + lag) * tick):
             return lag, begin
     for each in _within(breaks, *seconds[moving][[0, -1]]):
-        when = (each.earliest + each.latest) / 2
         raise GddneError(
             path,
-            f"it {each.what} at {when:.1f} s, and holds no full turn at one speed",
+            f"it {each.what} at {each.middle:.1f} s, and holds no full turn at one speed",
             "Film a turn and a half one way, and not in slow motion. If the table did turn"
             f" steadily, {GIVE_PERIOD}.",
         )

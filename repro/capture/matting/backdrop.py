@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.masks import resized_mask
 
 NAMED = {
@@ -39,7 +40,7 @@ class Backdrop:
 
     def plate(self, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
         """float32 RGB of the empty `box`, at the given size."""
-        box = box.moved(-self.region.left, -self.region.top)
+        box = box.relative_to(self.region)
         plate = self._part(self.light, box, size_wh)
         if self.blank is not None:
             plate = plate * (self._part(self.blank, box, size_wh) + BLACK_LEVEL)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.shots import RingFootage, Shot
+from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.matting.colour import ColourMatting
-from gddne.repro.capture.matting.interface import Matting
+from gddne.repro.capture.matting.interface import FitMatting
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.workers import thread_count
 from gddne.runtime.console import say
@@ -23,13 +25,13 @@ Needs = Sequence[tuple[RingFootage, Sequence[Shot]]]  # each ring, with its shot
 @contextmanager
 def chosen_matting(
     needs: Needs, settings: CaptureSettings, device: str
-) -> Iterator[Matting | None]:
+) -> Iterator[FitMatting | None]:
     """None if no shot lacks a matte. Raises `AmbiguousError` if it cannot find the object."""
     if not any(shots for _, shots in needs):
         yield None
         return
     if settings.matting == "colour":
-        yield ColourMatting(settings.backdrop, settings.disc)
+        yield partial(ColourMatting, settings.backdrop, settings.disc)
         return
     hint = _hint([footage for footage, _ in needs], settings)
 
@@ -49,7 +51,7 @@ def chosen_matting(
             reference = find_reference(sam, photos, settings.disc)
         if reference.on_support:
             say("  leaving out the disc, stand or mat under it (--disc no keeps that)")
-        yield LearnedMatting(sam, reference, every_frame=settings.matting == "learned")
+        yield partial(LearnedMatting, sam, reference, every_frame=settings.matting == "learned")
 
 
 def _unclearness(need: tuple[RingFootage, Sequence[Shot]]) -> tuple[int, float]:

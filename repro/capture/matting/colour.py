@@ -1,13 +1,13 @@
 """Matting by colour alone, after the green-screen slides: the one thing before a plain backdrop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.shots import RingFootage, Shot
+from gddne.repro.capture.imaging import local_range
 from gddne.repro.capture.masks import (
     border_of,
     connected_to,
@@ -29,7 +29,7 @@ from gddne.repro.capture.matting.gaps import (
     thin_walled,
     without_print_holes,
 )
-from gddne.repro.capture.matting.interface import BY_COLOUR, Doubt, Matte, RingMatter
+from gddne.repro.capture.matting.interface import BY_COLOUR, Doubt, Matte
 from gddne.repro.capture.matting.mixtures import ColourModel
 from gddne.repro.capture.matting.outline import OUTLINE_COST_ALONE, Patch, learn_colours
 from gddne.repro.capture.matting.shadow import with_shadow
@@ -47,30 +47,21 @@ LEAST_STEP = 8  # times the backdrop's noise
 COLOURED = 0.2  # saturation of a backdrop that print is unlikely to match
 
 
-@dataclass(frozen=True)
 class ColourMatting:
-    backdrop: str  # a colour's name, or "auto"
-    disc: str
-
-    def for_ring(self, footage: RingFootage, shots: Sequence[Shot]) -> RingMatter:
+    def __init__(
+        self, backdrop: str, disc: str, footage: RingFootage, shots: Sequence[Shot]
+    ) -> None:
+        """`backdrop` and `disc` are the flags of those names."""
         photos = list(footage.samples(shots, SAMPLES).values())
-        ring = _Ring(backdrop_colour(photos, self.backdrop), footage.blank)
-        patches = [patch for patch in in_parallel(ring.find, photos) if patch]
+        self.colour, self.blank = backdrop_colour(photos, backdrop), footage.blank
+        self.model: ColourModel | None = None
+        patches = [patch for patch in in_parallel(self._find, photos) if patch]
         for _ in range(ROUNDS):
-            ring = replace(ring, model=learn_colours(list(in_parallel(ring.example, patches))))
-        if footage.ring.is_posed and self.disc != "no" and patches:
-            ring = replace(ring, holds_disc=ring.has_disc(photos, self.disc == "yes"))
-        return ring.matte
+            self.model = learn_colours(in_parallel(self._example, patches))
+        may_have_disc = footage.ring.is_posed and disc != "no" and bool(patches)
+        self.holds_disc = may_have_disc and self._has_disc(photos, disc == "yes")
 
-
-@dataclass(frozen=True)
-class _Ring:
-    colour: np.ndarray  # the backdrop's, roughly
-    blank: np.ndarray | None
-    model: ColourModel | None = None
-    holds_disc: bool = False
-
-    def find(self, photo: np.ndarray) -> Patch | None:
+    def _find(self, photo: np.ndarray) -> Patch | None:
         frame = Box.whole(photo)
         backdrop = fit_backdrop(photo, frame, self.colour, self.blank)
         wide = Patch.of(photo, frame, backdrop, SEARCH_SIDE)
@@ -80,18 +71,18 @@ class _Ring:
         box = Box.around(mask).placed(mask, frame).padded(MARGIN, frame)
         return Patch.of(photo, box, backdrop, SIDE)
 
-    def example(self, patch: Patch) -> tuple[Patch, np.ndarray, np.ndarray]:
+    def _example(self, patch: Patch) -> tuple[Patch, np.ndarray, np.ndarray]:
         """A notch in the object teaches nothing: it may be a stripe that the cut has missed."""
         mask = self._cut(patch)
         hull, bare = hull_of(mask) if mask.any() else mask, patch.seen.strength < BARE
         gaps = thin_walled(bare & hull, mask & ~bare, MOST_SOLID_IN_A_GAP)
         return patch, eroded(mask) & ~dilated(gaps), ~dilated(hull) | gaps
 
-    def has_disc(self, photos: Sequence[np.ndarray], is_expected: bool) -> bool:
+    def _has_disc(self, photos: Sequence[np.ndarray], is_expected: bool) -> bool:
         """Colour cannot part a disc from the object, but it can tell that it has kept one."""
 
         def shows_one(photo: np.ndarray) -> bool:
-            if not (patch := self.find(photo)):
+            if not (patch := self._find(photo)):
                 return False
             cues = find_cues(photo, photos, patch.box)
             mask = resized_mask(self._cut(patch), cues.detail.shape[::-1])
@@ -104,7 +95,7 @@ class _Ring:
         return sum(in_parallel(shows_one, photos)) > len(photos) / 4
 
     def matte(self, _: Shot, photo: np.ndarray) -> Matte:
-        patch, frame = self.find(photo), Box.whole(photo)
+        patch, frame = self._find(photo), Box.whole(photo)
         while patch and (mask := self._cut(patch)).any():
             stray = connected_to(_sharp_edges(patch, mask) & ~dilated(mask, 4), dilated(mask, 7))
             outline, near = outline_of(mask), dilated(mask, 24) & ~dilated(mask, 6)
@@ -132,7 +123,7 @@ class _Ring:
 def _sharp_edges(patch: Patch, mask: np.ndarray) -> np.ndarray:
     """Those about as sharp as the outline, on a backdrop on which a grey part looks like shadow."""
     level = cv2.blur(patch.seen.strength, (3, 3))
-    step, slope = (cv2.morphologyEx(level, cv2.MORPH_GRADIENT, None, iterations=n) for n in (1, 4))
+    step, slope = local_range(level, pixels=1), local_range(level, pixels=4)
     step[patch.seen.saturation > COLOURED] = 0
     sharpness = step / (slope + 1)
     is_sharp = sharpness > SHARP * np.median(sharpness[outline_of(mask)])

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, reduced
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.imaging import blurred, local_range, reduced
 from gddne.repro.capture.masks import dilated, opened, runs_out
 from gddne.repro.capture.matting.backdrop import backdrop_colour, fit_backdrop
 from gddne.repro.capture.matting.outline import Patch
@@ -36,10 +37,10 @@ def find_cues(photo: np.ndarray, ring: Sequence[np.ndarray], box: Box | None = N
     others = [other for other in ring if other.shape == photo.shape and other is not photo]
     others = others[:: len(others) // MOST_OTHERS + 1]
     own, *theirs = (reduced(box.of(each), CUE_SIDE).astype(np.float32) for each in (photo, *others))
-    edges, *their_edges = (each - cv2.GaussianBlur(each, (0, 0), 1.5) for each in (own, *theirs))
+    edges, *their_edges = (each - blurred(each, sigma=1.5) for each in (own, *theirs))
     sharpness = abs(edges).max(2)
     least = LEAST_DETAIL + 2 * np.median(sharpness)
-    contrast = cv2.morphologyEx(own, cv2.MORPH_GRADIENT, None, iterations=3).max(2)
+    contrast = local_range(own, pixels=3).max(2)
     detail = sharpness > np.maximum(least, SHARP_SHARE * contrast)
     key = _key(box.of(photo), sharpness)
     if not others:

@@ -1,11 +1,13 @@
 """From an outline at working size to a soft cut-out at full resolution."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, fill_in
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.imaging import fill_in, resized
 from gddne.repro.capture.matting.outline import Patch
 from gddne.runtime.transform import LUMA
 
@@ -13,6 +15,7 @@ _LUMA = LUMA[:, None].astype(np.float32)
 FAINT_CONTRAST = 14.0  # levels; below it the outline says more about an edge than colour does
 OUTLINE_TRUST = 0.25  # the weight of the outline beside that of colour, at any contrast
 NOISE_BELOW, NOISE_ABOVE = 0.06, 0.92  # alphas beyond these are 0 and 1
+CORE_WEIGHTS = {3: 1, 2: 0.2, 1: 0.02, 0: 0.002}  # added for lying so many pixels from the edge
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,12 @@ class Cutout:
     rgba: np.ndarray  # uint8, straight alpha
     shadow: np.ndarray | None = None  # uint8, in the same box
 
-    def matte(self, photo: np.ndarray) -> np.ndarray:
-        """uint8, of the whole photo."""
-        whole = np.zeros(photo.shape[:2], np.uint8)
-        self.box.of(whole)[:] = self.rgba[..., 3]
-        return whole
+    def mask_in(self, small: np.ndarray, photo: np.ndarray) -> np.ndarray:
+        """Its boolean mask in `small`, which is a reduced copy of its photo."""
+        at, mask = self.box.within(small, Box.whole(photo)), np.zeros(small.shape[:2], bool)
+        if all(at.size_wh):
+            at.of(mask)[:] = resized(self.rgba[..., 3], at.size_wh) > 127
+        return mask
 
 
 def through_matte(photo: np.ndarray, matte: np.ndarray) -> Cutout | None:
@@ -89,14 +93,8 @@ def cleared(rgba: np.ndarray) -> np.ndarray:
 
 def _core(mask: np.ndarray) -> np.ndarray:
     """Weights that favour pixels clear of the edge, but still serve parts too thin to have any."""
-    once = cv2.erode(mask, None)
-    twice = cv2.erode(once, None)
-    return (
-        cv2.erode(twice, None)
-        + np.float32(0.2) * twice
-        + np.float32(0.02) * once
-        + np.float32(0.002) * mask
-    )
+    layers = [np.float32(w) * cv2.erode(mask, None, iterations=n) for n, w in CORE_WEIGHTS.items()]
+    return reduce(np.add, layers)
 
 
 def _sample(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -5,9 +5,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
+from gddne.repro.capture.imaging import local_range
+from gddne.repro.capture.masks import dilated, eroded
+
 COARSEST_PIXELS = 4200
 PLAIN = 14.0  # evidence that settles a pixel of the coarsest level, if its neighbours agree
-SQUARE = np.ones((3, 3), np.uint8)
 UNITS = 16  # the solver takes integers
 SURE = 2.5  # evidence that reopens a pixel which the coarser level decided the other way
 
@@ -21,7 +23,7 @@ def cheapest_cut(evidence: np.ndarray, across: np.ndarray, down: np.ndarray) -> 
     height, width = evidence.shape
     if evidence.size <= COARSEST_PIXELS:
         mask = (evidence > 0).astype(np.uint8)
-        plain = (cv2.erode(evidence, SQUARE) > PLAIN) | (cv2.dilate(evidence, SQUARE) < -PLAIN)
+        plain = eroded(evidence > PLAIN) | eroded(evidence < -PLAIN)
         return _solve(evidence, across, down, mask, ~plain)
     e, a, d = (
         cv2.copyMakeBorder(x, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
@@ -31,9 +33,8 @@ def cheapest_cut(evidence: np.ndarray, across: np.ndarray, down: np.ndarray) -> 
     a, d = np.minimum(a[:, ::2], a[:, 1::2]), np.minimum(d[::2], d[1::2])  # keep thin edges cheap
     coarse = cheapest_cut(e[:, ::2] + e[:, 1::2], a[::2] + a[1::2], d[:, ::2] + d[:, 1::2])
     mask = cv2.resize(coarse, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)[:height, :width]
-    free = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, SQUARE)
-    free |= np.where(mask, evidence < -SURE, evidence > SURE)
-    return _solve(evidence, across, down, mask.copy(), cv2.dilate(free, SQUARE) > 0)
+    free = (local_range(mask, pixels=1) > 0) | np.where(mask, evidence < -SURE, evidence > SURE)
+    return _solve(evidence, across, down, mask.copy(), dilated(free))
 
 
 def _solve(

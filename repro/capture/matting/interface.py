@@ -41,9 +41,11 @@ class Matte:
     checks: dict[Doubt, float] = field(default_factory=dict)
 
 
-RingMatter = Callable[[Shot, np.ndarray], Matte]  # from a shot and its RGB photo; threads share it
-
-
 class Matting(Protocol):
-    def for_ring(self, footage: RingFootage, shots: Sequence[Shot]) -> RingMatter:
-        """Study a ring, of which these shots need a matte."""
+    """A way of matting, fitted to one ring."""
+
+    def matte(self, shot: Shot, photo: np.ndarray) -> Matte:
+        """From one of the ring's shots and its RGB photo. Threads call this at the same time."""
+
+
+FitMatting = Callable[[RingFootage, Sequence[Shot]], Matting]  # to the shots that need a matte

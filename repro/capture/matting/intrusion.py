@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, reduced, resized
 from gddne.repro.capture.footage.shots import RingFootage, Shot
+from gddne.repro.capture.imaging import exposure_ratio, reduced, resized
 from gddne.repro.capture.masks import along_border, connected_to, dilated, opened, share_of
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.repro.capture.matting.difference import Difference, first_guess
@@ -31,14 +31,12 @@ class UsualPicture:
     def intrusion(self, photo: np.ndarray, cutout: Cutout) -> float:
         """The area of what is new here and leads from the edge to the object, over the object's."""
         new = self._new_in(photo)
-        at, mask = cutout.box.within(new, Box.whole(photo)), np.zeros_like(new)
-        if all(at.size_wh):
-            at.of(mask)[:] = resized(cutout.rgba[..., 3], at.size_wh) > 127
+        mask = cutout.mask_in(new, photo)
         arm = connected_to(connected_to(new & ~mask, along_border(new)), dilated(mask, 2))
         return np.count_nonzero(arm) / (np.count_nonzero(mask) + 1)
 
     def _new_in(self, photo: np.ndarray) -> np.ndarray:
         """Where it differs, by more than a shadow or the exposure explains."""
         seen = resized(photo, self.picture.shape[1::-1]).astype(np.float32)
-        seen *= np.median((self.picture[::4, ::4] + 8) / (seen[::4, ::4] + 8))
+        seen *= exposure_ratio(self.picture, seen, stride=4)
         return opened(first_guess(Difference.between(seen, self.picture), NOISE, NOISE) > 0.5)

@@ -2,13 +2,13 @@
 
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, in_pixels, in_shares, resized, union_of
+from gddne.repro.capture.boxes import Box, in_pixels, in_shares, union_of
 from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
+from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.masks import (
     along_border,
     connected_to,
@@ -22,8 +22,7 @@ from gddne.repro.capture.masks import (
 from gddne.repro.capture.matting.backdrop import backdrop_around
 from gddne.repro.capture.matting.cutout import soft_edge
 from gddne.repro.capture.matting.gaps import BARE, STRONG, bare_gaps, without_print_holes
-from gddne.repro.capture.matting.interface import BY_SAM, PROPAGATED, Doubt, Matte, RingMatter
-from gddne.repro.capture.matting.mixtures import ColourModel
+from gddne.repro.capture.matting.interface import BY_SAM, PROPAGATED, Doubt, Matte
 from gddne.repro.capture.matting.outline import OUTLINE_COST_WITH_PRIOR, Patch, learn_colours
 from gddne.repro.capture.matting.propagation import SURE, KeyFrame, propagate
 from gddne.repro.capture.matting.reference import Reference
@@ -46,45 +45,37 @@ MOST_BEYOND = 0.03  # length of a mask along its patch's edge, over the root of 
 MOST_MISSING = 0.1  # of its area, that may adjoin a mask and have its colours
 
 
-@dataclass(frozen=True)
 class LearnedMatting:
-    sam: Sam
-    reference: Reference
-    every_frame: bool
-
-    def for_ring(self, footage: RingFootage, shots: Sequence[Shot]) -> RingMatter:
-        samples = footage.samples(shots, KEY_FRAMES)
-        positions, keys = list(samples), {}
-        first = [positions[index] for index in evenly(len(positions), FIRST_KEYS)]
+    def __init__(
+        self,
+        sam: Sam,
+        reference: Reference,
+        footage: RingFootage,
+        shots: Sequence[Shot],
+        every_frame: bool,
+    ) -> None:
+        self.sight, self.every_frame = partial(sight, sam, reference), every_frame
         # Where the object lay in one loose photo, another thing may lie in the next.
         is_fixed = footage.ring.is_posed
-        guess = self.reference.extent if is_fixed else WHOLE
+        self.extent = reference.extent if is_fixed else WHOLE  # where to look for the object
+        self.is_smooth = is_fixed or footage.ring.is_video  # it moves little from frame to frame
+        self.keys: list[KeyFrame] = []
+        samples = footage.samples(shots, KEY_FRAMES)
+        first = evenly(samples, FIRST_KEYS)
         with progress(None, f"finding it in {footage.ring.label}", total=len(samples)) as bar:
-            for wave in (first, [position for position in positions if position not in first]):
-                look = partial(sight, self.sam, self.reference, guess=guess)
+            for wave in (first, [position for position in samples if position not in first]):
+                look = partial(self.sight, guess=self.extent)
                 for position, sighting in zip(wave, in_parallel(look, map(samples.get, wave))):
                     bar.update()
                     if sighting:
-                        keys[position] = KeyFrame(position, samples[position], sighting)
-                if is_fixed and keys:
-                    guess = union_of([key.sighting.extent for key in keys.values()])
-        in_order = [keys[position] for position in sorted(keys)]
-        ring = _Ring(self, in_order, footage.blank, guess, is_fixed or footage.ring.is_video)
-        examples = [ring.keys[index] for index in evenly(len(keys), MOST_EXAMPLES)]
-        model = learn_colours(list(in_parallel(ring.example, examples)))
-        return replace(ring, model=model).matte
+                        self.keys.append(KeyFrame(position, samples[position], sighting))
+                if is_fixed and self.keys:
+                    self.extent = union_of([key.sighting.extent for key in self.keys])
+        self.keys.sort(key=lambda key: key.position)
+        self.blank = footage.blank
+        self.model = learn_colours(in_parallel(self._example, evenly(self.keys, MOST_EXAMPLES)))
 
-
-@dataclass(frozen=True)
-class _Ring:
-    matting: LearnedMatting
-    keys: list[KeyFrame]
-    blank: np.ndarray | None
-    extent: np.ndarray  # where to look for the object
-    is_smooth: bool  # whether it lies between where its neighbours have it
-    model: ColourModel | None = None
-
-    def example(self, key: KeyFrame) -> tuple[Patch, np.ndarray, np.ndarray]:
+    def _example(self, key: KeyFrame) -> tuple[Patch, np.ndarray, np.ndarray]:
         patch, prior = self._sighted(key.photo, key.sighting)
         inside = patch.cut(patch.evidence(None) + prior, OUTLINE_COST_WITH_PRIOR) | (prior > SURE)
         return patch, inside, ~inside
@@ -94,10 +85,10 @@ class _Ring:
         near = [self.keys[index % len(self.keys)] for index in (after - 1, after) if self.keys]
         if near and near[0].position == shot.position:
             return self._from_sam(photo, near[0].sighting)
-        if near and not self.matting.every_frame and (matte := self._between(photo, near)):
+        if near and not self.every_frame and (matte := self._between(photo, near)):
             return matte
         guess = union_of([key.sighting.extent for key in near if self.is_smooth] or [self.extent])
-        return self._from_sam(photo, sight(self.matting.sam, self.matting.reference, photo, guess))
+        return self._from_sam(photo, self.sight(photo, guess))
 
     def _between(self, photo: np.ndarray, near: list[KeyFrame]) -> Matte | None:
         are_sure = all(key.sighting.prediction.quality > LEAST_QUALITY for key in near)

@@ -1,13 +1,14 @@
 """The object's outline at a working size: a minimum cut of the evidence, along sharp edges."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, reduced
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.imaging import local_range, reduced
 from gddne.repro.capture.matting.backdrop import Backdrop
 from gddne.repro.capture.matting.difference import OPPONENT, TINT_GAIN, Difference, first_guess
 from gddne.repro.capture.matting.graphcut import cheapest_cut
@@ -65,7 +66,7 @@ class Patch:
         return cheapest_cut(evidence, cost * across, cost * down) > 0
 
 
-def learn_colours(examples: Sequence[tuple[Patch, np.ndarray, np.ndarray]]) -> ColourModel | None:
+def learn_colours(examples: Iterable[tuple[Patch, np.ndarray, np.ndarray]]) -> ColourModel | None:
     """From patches, each with the masks of what is surely the object and surely not."""
     points = []
     for patch, inside, outside in examples:
@@ -77,7 +78,7 @@ def learn_colours(examples: Sequence[tuple[Patch, np.ndarray, np.ndarray]]) -> C
 def _parting_costs(picture: np.ndarray, strength: np.ndarray) -> Iterator[np.ndarray]:
     """Across, then down, up to about 1. Low at sharp edges, which objects have and shadows lack."""
     planes = cv2.split(cv2.transform(picture, OPPONENT * [[1], [TINT_GAIN], [TINT_GAIN]]))
-    ringing = 0.012 * cv2.morphologyEx(strength, cv2.MORPH_GRADIENT, None, iterations=4)
+    ringing = 0.012 * local_range(strength, pixels=4)
     for shape in ((1, -1), (-1, 1)):
         step = np.array([0, -1, 1], np.float32).reshape(shape)
         gentle = cv2.getGaussianKernel(7, 1.5, cv2.CV_32F).reshape(shape)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, in_pixels, in_shares, reduced, resized, union_of
-from gddne.repro.capture.flow import aligned
+from gddne.repro.capture.boxes import Box, in_pixels, in_shares, union_of
+from gddne.repro.capture.imaging import aligned, reduced, resized
 from gddne.repro.capture.masks import eroded, opened, share_of
 from gddne.repro.capture.matting.tracking import Sighting
 
@@ -36,14 +36,12 @@ def propagate(photo: np.ndarray, keys: list[KeyFrame]) -> tuple[Box, np.ndarray]
     size_wh = picture.shape[1::-1]
     if min(size_wh) < 32:  # too small for the flow's patches
         return None
-    logits, unlike = [], []
+    logits, unlike, soft = [], [], cv2.blur(picture, (3, 3))
     for key in keys:
         theirs = resized(in_pixels(view, key.photo).of(key.photo), size_wh, cv2.INTER_LINEAR)
         theirs, own = aligned(picture, theirs, [theirs, key.sighting.logits(view, size_wh)], 1)
         logits.append(own)
-        unlike.append(
-            cv2.absdiff(cv2.blur(theirs, (3, 3)), cv2.blur(picture, (3, 3))).max(2) > UNLIKE
-        )
+        unlike.append(cv2.absdiff(cv2.blur(theirs, (3, 3)), soft).max(2) > UNLIKE)
     prior = np.mean(logits, 0)
     conflict = eroded((np.max(logits, 0) > SURE) & (np.min(logits, 0) < -SURE))
     if np.count_nonzero(conflict) > MOST_CONFLICT * np.count_nonzero(prior > 0):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -40,7 +41,7 @@ class Reference:
     on_support: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Probe:
     place: int  # of its photo among those that were given
     photo: np.ndarray
@@ -54,30 +55,42 @@ class Probe:
         return Box.around(self.pick.mask).placed(self.pick.mask, self.view)
 
     def mask_in(self, box: Box) -> np.ndarray:
-        mask = np.zeros(self.photo.shape[:2], bool)
-        self.view.of(mask)[:] = resized_mask(self.pick.mask, self.view.size_wh)
-        return box.of(mask)
+        mask = resized_mask(self.pick.mask, self.view.size_wh)
+        return box.of(self.view.paste(mask, Box.whole(self.photo)))
 
 
 def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Reference:
     """From photos of one ring. The thing that most of the probes agree on is the object."""
-    jobs = [(place, photos) for place in evenly(len(photos), 2 * PROBES)]
+    jobs = [(place, photos) for place in evenly(range(len(photos)), 2 * PROBES)]
     if len(photos) <= PROBES // 2:  # SAM reads a mirror image afresh, which gives a second opinion
         mirrored = [np.ascontiguousarray(photo[:, ::-1]) for photo in photos]
         jobs += [(place, mirrored) for place in range(len(photos))]
-    first = evenly(len(jobs), PROBES)
+    first = evenly(range(len(jobs)), PROBES)
     rest = [index for index in range(len(jobs)) if index not in first]
 
     def look(index: int) -> Probe | None:
         place, ring = jobs[index]
         return _probe(sam, ring, place, disc, lambda proposals, _: pick_unaided(proposals))
 
+    @cache
+    def memory(probe: Probe) -> Memory:
+        return sam.remember(probe.features, probe.pick.mask)
+
+    @cache  # the second wave compares the first one's probes too
+    def match(pair: tuple[Probe, Probe]) -> float:
+        target, source = pair
+        tracked = sam.track(target.features, [memory(source)])
+        found = tracked.at(target.pick.mask.shape[::-1]) > 0
+        return iou(dilated(found, 2), dilated(target.pick.mask, 2)) * (tracked.presence > 0)
+
     probes: list[Probe] = []
     for fewest, wave in enumerate(filter(None, (first, rest)), 2):
         probes += filter(None, in_parallel(look, wave))
         # Several may have found only the same label, of which one has found the whole.
         least = LEAST_BESIDE_BEST * max((probe.pick.explains for probe in probes), default=0)
-        agreeing = _agreeing(sam, [p for p in probes if p.pick.explains >= least]) if probes else []
+        agreeing = (
+            _agreeing([p for p in probes if p.pick.explains >= least], match) if probes else []
+        )
         places = {probe.place for probe in agreeing}
         explains = max((probe.pick.explains for probe in agreeing), default=0)
         needed = max(fewest, MOST_PROBES * len(probes) if explains < WELL_EXPLAINED else 0)
@@ -97,9 +110,9 @@ def hinted_reference(sam: Sam, photos: Sequence[np.ndarray], hint: Box, disc: st
 
     def pick(proposals: Proposals, view: Box) -> Pick | None:
         box = hint.within(proposals.cues.detail, view)
-        return (
-            pick_in_box(proposals, box) if any(hint.size_wh) else pick_at_point(proposals, box[:2])
-        )
+        if any(hint.size_wh):
+            return pick_in_box(proposals, box)
+        return pick_at_point(proposals, box[:2])
 
     if not (probe := _probe(sam, photos, 0, disc, pick)):
         raise AmbiguousError("the hint is on nothing that lies whole within its photo")
@@ -118,9 +131,9 @@ def _probe(
 
     def within(view: Box, features: Features) -> Probe | None:
         pick = choose(Proposals(sam, features, find_cues(photo, ring, view), disc), view)
-        return (
-            Probe(place, photo, whole, view, features, pick) if pick and pick.mask.any() else None
-        )
+        if pick is None or not pick.mask.any():
+            return None
+        return Probe(place, photo, whole, view, features, pick)
 
     probe = within(frame, whole)
     if not probe or max(np.divide(probe.box.size_wh, frame.size_wh)) > SMALL:
@@ -135,24 +148,15 @@ def _probe(
     return replace(closer, pick=replace(probe.pick, mask=closer.pick.mask))
 
 
-def _agreeing(sam: Sam, probes: Sequence[Probe]) -> list[Probe]:
+def _agreeing(
+    probes: Sequence[Probe], match: Callable[[tuple[Probe, Probe]], float]
+) -> list[Probe]:
     """The probe that the others bear out best, then those that agree with it.
 
     None of them, if as many agree on another thing.
     """
-    memories = list(
-        in_parallel(lambda probe: sam.remember(probe.features, probe.pick.mask), probes)
-    )
-
-    def match(pair: tuple[int, int]) -> float:
-        target = probes[pair[1]]
-        tracked = sam.track(target.features, [memories[pair[0]]])
-        found = tracked.at(target.pick.mask.shape[::-1]) > 0
-        return iou(dilated(found, 2), dilated(target.pick.mask, 2)) * (tracked.presence > 0)
-
-    pairs, matches = list(permutations(range(len(probes)), 2)), np.zeros((len(probes),) * 2)
-    for pair, score in zip(pairs, in_parallel(match, pairs)):
-        matches[pair] = score
+    matches = np.zeros((len(probes), len(probes)))
+    matches[~np.eye(len(probes), dtype=bool)] = list(in_parallel(match, permutations(probes, 2)))
     matches = (matches + matches.T) / 2
     # Between a part and its whole, go by what they explain, and by who has noticed a disc.
     merits = [probe.pick.explains + probe.pick.on_support for probe in probes]

@@ -12,7 +12,7 @@ import torch
 import transformers
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-from gddne.repro.capture.boxes import resized
+from gddne.repro.capture.imaging import resized
 from gddne.repro.devices import choose_device, has_bfloat16
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, fill_in, resized
+from gddne.repro.capture.boxes import Box
+from gddne.repro.capture.imaging import blurred, fill_in, resized
 from gddne.repro.capture.masks import connected_to, dilated, eroded, share_of
 from gddne.repro.capture.matting.backdrop import Backdrop
 from gddne.repro.capture.matting.cutout import Cutout
@@ -20,17 +21,17 @@ def with_shadow(cutout: Cutout, photo: np.ndarray, backdrop: Backdrop) -> Cutout
     """In a box that holds both. Where the backdrop is too busy to tell a shadow, there is none."""
     around = cutout.box.padded(REACH, backdrop.region)
     patch = Patch.of(photo, around, backdrop, SHADOW_SIDE)
-    mask = resized(_placed(cutout.rgba[..., 3], cutout.box, around), patch.size_wh) > 64
+    mask = resized(cutout.box.paste(cutout.rgba[..., 3], around), patch.size_wh) > 64
     lost = _lost_light(patch, mask)
     light = patch.seen.light
-    sharp = abs(light - cv2.GaussianBlur(light, (0, 0), 1)) > SHARP_EDGE
+    sharp = abs(light - blurred(light, sigma=1)) > SHARP_EDGE
     if share_of(sharp, (lost > FAINTEST) & ~dilated(mask, 4)) > MOST_SHARP:
         return cutout
     shadow, box = cv2.convertScaleAbs(lost, alpha=255), cutout.box
     if lost.max() > FAINTEST:
         box = box.union(Box.around(shadow > 2).placed(shadow, around))
-    shadow = box.moved(-around.left, -around.top).of(resized(shadow, around.size_wh))
-    return Cutout(box, _placed(cutout.rgba, cutout.box, box), shadow)
+    shadow = box.relative_to(around).of(resized(shadow, around.size_wh))
+    return Cutout(box, cutout.box.paste(cutout.rgba, box), shadow)
 
 
 def _lost_light(patch: Patch, mask: np.ndarray) -> np.ndarray:
@@ -48,9 +49,3 @@ def _lost_light(patch: Patch, mask: np.ndarray) -> np.ndarray:
         steps = np.minimum(np.arange(length), np.arange(length)[::-1])
         lost *= np.expand_dims(np.minimum(steps / (0.08 * size), 1), 1 - axis).astype(np.float32)
     return lost
-
-
-def _placed(layer: np.ndarray, at: Box, within: Box) -> np.ndarray:
-    canvas = np.zeros((*within.size_wh[::-1], *layer.shape[2:]), np.uint8)
-    at.moved(-within.left, -within.top).of(canvas)[:] = layer
-    return canvas

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gddne.repro.capture.boxes import resized
+from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger, write_ledger
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.runtime.cutout_names import POSE_IN_NAME, shadow_path, shot_path
@@ -35,11 +35,9 @@ def unposed_name(number: int, photo: str) -> str:
 
 def check_cutout_folder(folder: Path, origin: Origin) -> None:
     """Refuse to go on if a file that looks like one of ours is not this capture's to replace."""
-    if not folder.exists():
-        return
     ledger = read_ledger(folder / CUTOUT_LEDGER)
     source, views = ledger.get(ORIGIN, origin)
-    for path in (path for path in entries(folder) if OUR_NAMES.fullmatch(path.name)):
+    for path in _named_like_ours(folder):
         if source != origin.source and views != origin.views:  # a re-shoot keeps one of them
             cause = f"it holds the cut-outs of another capture, {source}"
             raise GddneError(folder, cause, "Give each a folder, as in cutouts/box/lying.")
@@ -79,14 +77,18 @@ def publish(folder: Path, origin: Origin, staged: Mapping[str, Path]) -> None:
         if source.exists()
     }
     check_cutout_folder(folder, origin)
-    for path in entries(folder):
-        if OUR_NAMES.fullmatch(path.name):
-            path.unlink()
+    for path in _named_like_ours(folder):
+        path.unlink()
     marks = {name: _mark(path) for name, path in moves.items()}
     write_ledger(folder / CUTOUT_LEDGER, marks | {ORIGIN: origin})
     for name, source in moves.items():
         with atomic(folder / name) as partial:
             shutil.move(source, partial)
+
+
+def _named_like_ours(folder: Path) -> list[Path]:
+    paths = entries(folder) if folder.exists() else []
+    return [path for path in paths if OUR_NAMES.fullmatch(path.name)]
 
 
 def _layers(cutout: Path) -> tuple[Path, Path, Path]:

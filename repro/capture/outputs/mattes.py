@@ -42,9 +42,8 @@ class MatteFolder:
         self.used.add(path)
         mask = np.ascontiguousarray(np.rot90(read_mask(path), shot.quarter_turns))
         if mask.shape != photo.shape[:2]:
-            cause = "it is {}x{}, and its photo is {}x{}".format(
-                *mask.shape[::-1], *photo.shape[1::-1]
-            )
+            sizes = *mask.shape[::-1], *photo.shape[1::-1]
+            cause = "it is {}x{}, and its photo is {}x{}".format(*sizes)
             raise GddneError(path, cause, "Save the matte at the size of the whole photo.")
         source = shot.source.parent, [shot.source]
         entry = [fingerprint(*source), digest(path.read_bytes())]
@@ -66,7 +65,9 @@ class MatteFolder:
         if is_video(shot.source) and path not in self.theirs.values():
             self._write(path, photo)
         if path.with_suffix("") not in self.theirs:
-            matte = cutout.matte(photo) if cutout else np.zeros(photo.shape[:2], np.uint8)
+            matte = np.zeros(photo.shape[:2], np.uint8)
+            if cutout:
+                cutout.box.of(matte)[:] = cutout.rgba[..., 3]
             # As an editor shows the photo, whose tag may be wrong.
             self._write(path.with_suffix(".png"), np.rot90(matte, -shot.quarter_turns))
 

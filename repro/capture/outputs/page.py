@@ -10,9 +10,10 @@ import cv2
 import jinja2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, reduced, resized
+from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.shots import RingFootage
 from gddne.repro.capture.frames import Frame, MattedRing
+from gddne.repro.capture.imaging import reduced
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.repro.capture.outputs.sheet import on_checks
 from gddne.runtime.files import write_file
@@ -33,12 +34,9 @@ class Pictures:
 class Page:
     """Collects small pictures while the frames are matted. Threads may share it."""
 
-    def __init__(self, path: Path, title: str) -> None:
+    def __init__(self, path: Path, title: str, footage: Sequence[RingFootage]) -> None:
         self.path, self.title = path, title
         self.pictures: dict[str, Pictures] = {}
-        self.side, self.first_photo = 0, ""
-
-    def prepare(self, footage: Sequence[RingFootage]) -> None:
         count = sum(len(each.shots) for each in footage)
         self.side = next(side for most, side in SIDES.items() if count <= most)
         # A hint needs no photo's name if it is for this one. A clip's first frame is seldom used.
@@ -50,11 +48,9 @@ class Page:
         small = on_checks(premultiply(small)) if small.shape[2] == 4 else small.copy()
         alone = None
         if cutout:
-            at = cutout.box.within(small, Box.whole(photo))
-            if all(at.size_wh):
-                inside = np.uint8(resized(cutout.rgba[..., 3], at.size_wh) > 127)
-                lines = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-                cv2.drawContours(small, lines, -1, OUTLINE, offset=at[:2])
+            inside = cutout.mask_in(small, photo).view(np.uint8)
+            lines = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+            cv2.drawContours(small, lines, -1, OUTLINE)
             tight = Box.around(cutout.rgba[..., 3]).grown(2, Box.whole(cutout.rgba))
             alone = _jpeg(on_checks(reduced(premultiply(tight.of(cutout.rgba)), self.side)))
         self.pictures[name] = Pictures(photo.shape[1::-1], _jpeg(small), alone)

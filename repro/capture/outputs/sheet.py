@@ -25,8 +25,7 @@ def write_sheet(path: Path, rings: Sequence[MattedRing]) -> None:
 
 def _ring_block(matted: MattedRing) -> np.ndarray:
     kept, doubtful = matted.kept, [frame for frame in matted.frames if frame.doubt]
-    shown = [kept[i] for i in evenly(len(kept), MOST_KEPT)]
-    shown += [doubtful[i] for i in evenly(len(doubtful), MOST_DOUBTFUL)]
+    shown = evenly(kept, MOST_KEPT) + evenly(doubtful, MOST_DOUBTFUL)
     rows = -(-len(shown) // COLUMNS)
     block = Image.new("RGB", (COLUMNS * (TILE + 2), HEADING + rows * (TILE + CAPTION)), PAPER)
     draw, font = ImageDraw.Draw(block), ImageFont.load_default(11)
@@ -36,9 +35,8 @@ def _ring_block(matted: MattedRing) -> np.ndarray:
     for index, frame in enumerate(shown):
         x, y = index % COLUMNS * (TILE + 2), HEADING + index // COLUMNS * (TILE + CAPTION)
         window = shared if shared and not frame.doubt else Window.around(frame.outline)
-        block.paste(
-            Image.fromarray(on_checks(window.show(frame.thumbnail, frame.outline, TILE))), (x, y)
-        )
+        tile = on_checks(window.show(frame.thumbnail, frame.outline, TILE))
+        block.paste(Image.fromarray(tile), (x, y))
         remark = frame.doubt or ("your matte" if frame.is_supplied else "")
         caption = f"{Path(frame.name).name[-22:]}\n{remark}"
         draw.text((x + 1, y + TILE), caption, ALARM if frame.doubt else INK, font, spacing=1)

@@ -10,10 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from gddne.repro.capture.boxes import resized
-from gddne.repro.capture.flow import flow_between
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.timing import GIVE_PERIOD
+from gddne.repro.capture.imaging import flow_between, resized
 from gddne.repro.capture.settings import CaptureSettings, for_ring
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
@@ -53,21 +52,20 @@ class RingViews:
             spin = (u * (y - y.mean()) - v * (x - x.mean())).mean() / (side / 4)
             rightward.append(u.mean() * np.cos(tilt) + spin * np.sin(tilt))
             fastest.append(np.percentile(np.hypot(u, v), 95))
-        return (
-            (float(np.mean(rightward)), float(np.percentile(fastest, 85)))
-            if fastest
-            else (0.0, 0.0)
-        )
+        if not fastest:
+            return 0.0, 0.0
+        return float(np.mean(rightward)), float(np.percentile(fastest, 85))
 
     @cached_property
     def columns(self) -> np.ndarray:
         """(360, D): what each column holds at each degree, less what it holds at every degree."""
         views = np.array([resized(view, (COLUMNS, COLUMNS)) for view in self.on_black], np.float32)
         alpha = views[..., 3] / 255
-        covered = np.minimum(alpha.sum(1) / 2, 1)
-        colour = views[..., :3].sum(1) / (alpha.sum(1)[..., None] + 2)
+        height = alpha.sum(1)
+        covered = np.minimum(height / 2, 1)
+        colour = views[..., :3].sum(1) / (height[..., None] + 2)
         usual = views[..., :3].sum((0, 1, 2)) / alpha.sum()
-        colour = (colour - usual * (alpha.sum(1) / (alpha.sum(1) + 2))[..., None]) / 80
+        colour = (colour - usual * (height / (height + 2))[..., None]) / 80
         rows = np.concatenate([covered, colour.reshape(len(views), -1)], 1)
         even = np.stack([np.interp(np.arange(360), self.azimuth, c, period=360) for c in rows.T], 1)
         return even - even.mean(0)
@@ -128,9 +126,8 @@ def _match(below: RingViews, views: RingViews, flips: list[int]) -> tuple[int, f
     for row, flip in enumerate(flips):
         turned = views.columns[flip * np.arange(360)]
         spectrum = (np.fft.rfft(fixed, axis=0) * np.fft.rfft(turned, axis=0).conj()).sum(1)
-        costs[row] = 1 - np.fft.irfft(spectrum) / (
-            np.linalg.norm(fixed) * np.linalg.norm(turned) + 1e-9
-        )
+        norms = np.linalg.norm(fixed) * np.linalg.norm(turned)
+        costs[row] = 1 - np.fft.irfft(spectrum) / (norms + 1e-9)
     row, best = (int(i) for i in np.unravel_index(costs.argmin(), costs.shape))
     dips = (costs <= np.roll(costs, 1, 1)) & (costs <= np.roll(costs, -1, 1))
     dips[row, abs(_wrapped(np.arange(360) - best)) < RIVAL_DEGREES] = False

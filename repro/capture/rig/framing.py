@@ -7,8 +7,9 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, resized
+from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.frames import Frame, MattedRing
+from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.settings import for_ring
 
 MARGIN = 0.015  # of the side, so that soft edges are whole
@@ -37,9 +38,7 @@ class Window:
         """The window at `pixels` a side, holding a premultiplied `layer` that covers `at`."""
         sx, sy = np.divide(layer.shape[1::-1], at.size_wh)
         width, height = round(self.box.size_wh[0] * sx), round(self.box.size_wh[1] * sy)
-        fx, fy = np.divide(
-            (width, height), self.box.size_wh
-        )  # canvas pixels for each of the photo's
+        fx, fy = np.divide((width, height), self.box.size_wh)  # canvas pixels per photo pixel
         x, y = (at.left - self.box.left) * fx, (at.top - self.box.top) * fy
         warp = np.array([[fx / sx, 0, x + (fx / sx - 1) / 2], [0, fy / sy, y + (fy / sy - 1) / 2]])
         canvas = cv2.warpAffine(layer, warp, (width, height))

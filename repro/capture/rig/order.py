@@ -3,14 +3,12 @@
 from dataclasses import replace
 from itertools import pairwise
 
-import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from gddne.repro.capture.boxes import resized
-from gddne.repro.capture.flow import aligned
 from gddne.repro.capture.footage.stills import FEWEST_TO_CHECK
 from gddne.repro.capture.frames import MattedRing
+from gddne.repro.capture.imaging import aligned, blurred, resized
 from gddne.repro.capture.matting.interface import Doubt
 from gddne.repro.capture.rig.align import FEWEST_FOR_FLOW, on_grey
 from gddne.repro.capture.rig.framing import in_one_window
@@ -30,7 +28,7 @@ def as_turn(matted: MattedRing) -> MattedRing:
         return matted
     views = in_one_window(frames, SIDE)
     halves = (resized(view, (SIDE // 2, SIDE // 2)).astype(np.float32) for view in views)
-    looks = np.array([cv2.GaussianBlur(half, (0, 0), 2)[::3, ::3].ravel() for half in halves])
+    looks = np.array([blurred(half, sigma=2)[::3, ::3].ravel() for half in halves])
     apart = cdist(looks, looks) / np.sqrt(looks.shape[1])
     ends_found = matted.frames[0].file and matted.frames[-1].file
     if lag := _repeats_after(views, apart):
@@ -106,7 +104,7 @@ def _misfit(first: np.ndarray, second: np.ndarray) -> float:
     misfits = []
     for fixed, moving in ((first, second), (second, first)):
         [moved] = aligned(on_grey(fixed), on_grey(moving), [moving], finest=0)
-        difference = cv2.GaussianBlur(fixed - moved.astype(np.float32), (0, 0), 1.5)
+        difference = blurred(fixed - moved.astype(np.float32), sigma=1.5)
         inside = np.maximum(fixed[..., 3], moved[..., 3]) > 127
         misfits.append(np.sqrt(np.square(difference[inside]).sum() / (4 * inside.sum() + 1)))
     return float(np.mean(misfits))

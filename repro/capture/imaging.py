@@ -1,0 +1,79 @@
+"""Operations on pictures that the other modules share: resizing, filters and optical flow."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+
+def resized(image: np.ndarray, size_wh: tuple[int, int], last: int = cv2.INTER_AREA) -> np.ndarray:
+    """Area-averaged when shrinking. Halving comes first, since it is several times faster."""
+    while image.shape[1] >= 2 * size_wh[0] and image.shape[0] >= 2 * size_wh[1]:
+        half = (image.shape[1] + 1) // 2, (image.shape[0] + 1) // 2
+        image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
+    shrinking = size_wh[0] < image.shape[1]
+    return cv2.resize(image, size_wh, interpolation=last if shrinking else cv2.INTER_LINEAR)
+
+
+def reduced(image: np.ndarray, long_side: int) -> np.ndarray:
+    """A working copy with its longer side at most `long_side`."""
+    factor = min(1, long_side / max(image.shape[:2]))
+    width, height = (max(1, round(side * factor)) for side in image.shape[1::-1])
+    return resized(image, (width, height), cv2.INTER_LINEAR)
+
+
+def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), sigma)
+
+
+def local_range(image: np.ndarray, pixels: int) -> np.ndarray:
+    """The largest less the smallest value within so many pixels: the morphological gradient."""
+    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, None, iterations=pixels)
+
+
+def exposure_ratio(first: np.ndarray, second: np.ndarray, stride: int) -> float:
+    """How much brighter the first picture is, from every `stride`th row and column."""
+    return float(np.median((first[::stride, ::stride] + 8.0) / (second[::stride, ::stride] + 8.0)))
+
+
+def fill_in(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
+    """Each pixel's average of the known values near it, looking further where there are none."""
+    weight = known.astype(np.float32)
+    stack = cv2.merge([*(plane * weight for plane in cv2.split(values)), weight])
+    near = blurred(stack, sigma)
+    far = blurred(reduced(stack, max(8, round(max(known.shape) / sigma / 3))), sigma=1.2)
+    far += 1e-4 * far.mean((0, 1))
+    *sums, total = cv2.split(cv2.scaleAdd(cv2.resize(far, known.shape[::-1]), 0.01, near))
+    return cv2.merge([plane / (total + 1e-12) for plane in sums])
+
+
+def sharpness(photo: np.ndarray, side: int = 256) -> float:
+    """How much a little more blur would flatten the steepest edges, along the blurrier axis."""
+    grey = reduced(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), side).astype(np.float32)
+    soft = blurred(grey, sigma=1.5)
+
+    def steepest(image: np.ndarray, dx: int) -> float:
+        return float(np.mean(np.square(cv2.Sobel(image, -1, dx, 1 - dx)) ** 2) ** 0.25) + 1e-3
+
+    return min(steepest(grey, dx) / steepest(soft, dx) - 1 for dx in (0, 1))
+
+
+def flow_between(first: np.ndarray, second: np.ndarray, finest: int = 0) -> np.ndarray:
+    """(H, W, 2): how far each pixel of one RGB picture has moved in the other, across and down.
+
+    Each step of `finest` halves the size at which that is found.
+    """
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    flow.setFinestScale(finest)
+    return flow.calc(*(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (first, second)), None)
+
+
+def aligned(
+    fixed: np.ndarray, moving: np.ndarray, planes: Sequence[np.ndarray], finest: int
+) -> list[np.ndarray]:
+    """Planes that go with the picture `moving`, as they would lie in the picture `fixed`."""
+    source = np.indices(fixed.shape[1::-1], np.float32).T + flow_between(fixed, moving, finest)
+    return [
+        cv2.remap(each, source, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        for each in planes
+    ]
