@@ -8,7 +8,7 @@ import numpy as np
 
 
 class Box(NamedTuple):
-    """The far edges are one past the last pixel."""
+    """A rectangle of pixels. Its far edges are one past the last pixel."""
 
     left: int
     top: int
@@ -60,19 +60,19 @@ class Box(NamedTuple):
         return self.grown(share * max(self.size_wh) + 2, limit)
 
     def within(self, picture: np.ndarray, shows: "Box") -> "Box":
-        """The reverse of `placed`."""
+        """From a photo's pixels to those of a reduced `picture`, which `shows` a box of it."""
         return self.relative_to(shows).scaled(shows.size_wh, picture.shape[1::-1])
 
     def scaled(self, from_wh: Sequence[int], to_wh: Sequence[int]) -> "Box":
         return Box(*np.rint(self * np.tile(np.divide(to_wh, from_wh), 2)).astype(int).tolist())
 
     def placed(self, picture: np.ndarray, shows: "Box") -> "Box":
-        """From the pixels of a reduced `picture` to those of the frame that it `shows`."""
+        """From the pixels of a reduced `picture` to its photo's: the reverse of `to_picture`."""
         return self.scaled(picture.shape[1::-1], shows.size_wh).moved(shows.left, shows.top)
 
 
 def in_pixels(shares: np.ndarray, photo: np.ndarray) -> Box:
-    """From a box in shares of the photo's sides, which serves that photo at any size."""
+    """From a normalised box, whose edges run from 0 to 1 and so suit the photo at any size."""
     return Box(*np.rint(shares * (photo.shape[1::-1] * 2)).astype(int).tolist())
 
 
@@ -81,5 +81,5 @@ def in_shares(box: Box, photo: np.ndarray) -> np.ndarray:
 
 
 def union_of(boxes: Sequence[np.ndarray]) -> np.ndarray:
-    """Of boxes in shares."""
+    """The normalised box around several normalised boxes."""
     return np.concatenate([np.min(boxes, 0)[:2], np.max(boxes, 0)[2:]])

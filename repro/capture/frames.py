@@ -17,6 +17,8 @@ from gddne.runtime.images import premultiply
 
 THUMBNAIL_SIDE = 128
 LEAST_AREA = 64  # pixels; anything smaller is a speck
+FAINTEST_ALPHA = 8  # that counts towards the object's box
+MOST_OVERSAMPLING = 4  # a stored cut-out's size over a view's
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,9 @@ class Frame:
     azimuth: float | None
     size_wh: tuple[int, int]  # of the photo
     method: str  # by which its matte was made
-    thumbnail: np.ndarray  # premultiplied RGBA of `outline`
+    thumbnail: np.ndarray  # premultiplied RGBA of `box`
     outline: Box  # around the object and its soft edge; the whole photo if none was found
-    file: Path | None = None  # where the cut-out is staged, if an object was found
+    file: Path | None = None  # the cut-out in the scratch folder, if an object was found
     sharpness: float = 0.0
     contact: float = 0.0  # length of the object along the photo's edge, over its size
     intrusion: float = 0.0  # area of what reaches in and touches the object, over its own
@@ -39,7 +41,7 @@ class Frame:
         return self.method == SUPPLIED
 
     def on_black(self) -> np.ndarray:
-        """Premultiplied RGBA of `outline`, finer than any view needs."""
+        """Premultiplied RGBA of `box`, finer than any view needs."""
         assert self.file
         return np.load(self.file.with_suffix(".npy"))
 
@@ -71,9 +73,9 @@ def store_frame(
         seen = cv2.cvtColor(reduced(photo[..., :3], THUMBNAIL_SIDE), cv2.COLOR_RGB2RGBA)
         return Frame(*known, seen, whole, doubt=Doubt.NO_OBJECT)
 
-    tight = Box.around(alpha > min(8, alpha.max() - 1))
+    tight = Box.around(alpha > min(FAINTEST_ALPHA, alpha.max() - 1))
     on_black = premultiply(tight.of(cutout.rgba))
-    while max(on_black.shape) >= 4 * pixels:
+    while max(on_black.shape) >= MOST_OVERSAMPLING * pixels:
         on_black = reduced(on_black, max(on_black.shape) // 2)
     with atomic(file.with_suffix(".npy")) as partial:
         np.save(partial, on_black)

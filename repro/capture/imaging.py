@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+EXPOSURE_OFFSET = 8.0  # levels added to both sides of a ratio, so that black has one too
+FAR_WEIGHT = 0.01  # of distant values beside near ones, when a gap is filled in
+
 
 def resized(image: np.ndarray, size_wh: tuple[int, int], last: int = cv2.INTER_AREA) -> np.ndarray:
-    """Area-averaged when shrinking. Halving comes first, since it is several times faster."""
+    """Shrinks by halving, which is fast, and then by the interpolation `last`."""
     while image.shape[1] >= 2 * size_wh[0] and image.shape[0] >= 2 * size_wh[1]:
         half = (image.shape[1] + 1) // 2, (image.shape[0] + 1) // 2
         image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
@@ -33,7 +36,8 @@ def local_range(image: np.ndarray, pixels: int) -> np.ndarray:
 
 def exposure_ratio(first: np.ndarray, second: np.ndarray, stride: int) -> float:
     """How much brighter the first picture is, from every `stride`th row and column."""
-    return float(np.median((first[::stride, ::stride] + 8.0) / (second[::stride, ::stride] + 8.0)))
+    above, below = (each[::stride, ::stride] + EXPOSURE_OFFSET for each in (first, second))
+    return float(np.median(above / below))
 
 
 def fill_in(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
@@ -43,7 +47,7 @@ def fill_in(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
     near = blurred(stack, sigma)
     far = blurred(reduced(stack, max(8, round(max(known.shape) / sigma / 3))), sigma=1.2)
     far += 1e-4 * far.mean((0, 1))
-    *sums, total = cv2.split(cv2.scaleAdd(cv2.resize(far, known.shape[::-1]), 0.01, near))
+    *sums, total = cv2.split(cv2.scaleAdd(cv2.resize(far, known.shape[::-1]), FAR_WEIGHT, near))
     return cv2.merge([plane / (total + 1e-12) for plane in sums])
 
 

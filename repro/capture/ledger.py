@@ -1,4 +1,4 @@
-"""Hidden lists of what capture wrote into a folder, which tell its files from the user's."""
+"""A manifest: a hidden list of what capture wrote in a folder, to tell that from the user's."""
 
 from pathlib import Path
 from typing import Any

@@ -8,6 +8,7 @@ import numpy as np
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.imaging import resized
 
+SMALLEST_PART = 0.002  # of a finished mask's main piece; a smaller one is a speck
 CROP_SLACK = 0.1  # of a side of a picture that was cropped to fit
 # Lengths along the edge of the picture, over the root of the area.
 MOST_CONTACT, MOST_CONTACT_IF_CROPPED = 0.3, 2.0

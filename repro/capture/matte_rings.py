@@ -15,6 +15,7 @@ from gddne.repro.capture.matting.choose import chosen_matting
 from gddne.repro.capture.matting.cutout import through_matte
 from gddne.repro.capture.matting.interface import SUPPLIED, AmbiguousError, Matte, Matting
 from gddne.repro.capture.matting.intrusion import UsualPicture
+from gddne.repro.capture.matting.outline import ROI_MARGIN
 from gddne.repro.capture.matting.shadow import with_shadow
 from gddne.repro.capture.outputs.cutouts import stage_cutout
 from gddne.repro.capture.outputs.mattes import MatteFolder
@@ -37,7 +38,7 @@ def matte_rings(
     page: Page,
     device: str,
 ) -> list[MattedRing]:
-    """`mattes` gets ours and gives back corrections. Cut-outs are staged in `scratch`."""
+    """Our mattes are written to `mattes`, and the user's read from it. Cut-outs go to `scratch`."""
     corrections = MatteFolder(mattes) if mattes else None
     supplied = [corrections] if corrections else []
     if (own := own_mattes(folder)) and not (mattes and mattes.resolve() == own.resolve()):
@@ -95,7 +96,7 @@ def matte_rings(
 def _as_supplied(photo: np.ndarray, mask: np.ndarray) -> Matte:
     cutout = through_matte(photo, mask)
     if cutout and photo.shape[2] == 3:
-        crop = cutout.box.padded(0.1, Box.whole(photo))
+        crop = cutout.box.padded(ROI_MARGIN, Box.whole(photo))
         cutout = with_shadow(cutout, photo, backdrop_around(photo, crop, crop.of(mask) > 127))
     return Matte(cutout, SUPPLIED)
 

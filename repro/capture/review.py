@@ -21,7 +21,13 @@ LEAST_SHARPNESS = 0.35  # of the ring's median
 LEAST_SYMMETRY = 0.75
 LEAST_STRAY = 0.04  # of the object's area; less is never odd
 LEAST_INTRUSION = 0.03  # likewise
-FEWEST_NEIGHBOURS = 8
+# A frame stands out if it exceeds those two by so many times its ring's upper quartile.
+ODD_QUARTILES, INTRUSION_QUARTILES = 4, 3
+ODD_PER_RADIAN = 1 / 8  # of the object's area, by which turning may change it besides
+LEAST_CROPPED = 0.7  # share of the photos that fit the object, if they were cropped to it
+WIDEST_GAP_DEGREES = 31  # between the frames of a turn whose symmetry is judged
+SWEPT_ALPHA = 25  # mean over a turn, of a pixel that the object passes through
+FEWEST_NEIGHBOURS = 8  # frames in a ring, for them to be compared with each other
 SIDE = 64
 # These say that a photo is of no use, and nothing against the mattes of the others.
 FAULTS_OF_THE_PHOTO = {Doubt.NO_OBJECT, Doubt.REPEAT, Doubt.CUT_OFF, Doubt.BLURRED}
@@ -46,7 +52,7 @@ def review(matted: MattedRing) -> MattedRing:
     found = matted.kept
     if not found:
         return matted
-    cropped = sum(fits_closely(frame.outline, frame.size_wh) for frame in found) > 0.7 * len(found)
+    cropped = bool(np.mean([fits_closely(f.outline, f.size_wh) for f in found]) > LEAST_CROPPED)
     contact, sharpness, intrusion = np.transpose(
         [(f.contact, f.sharpness, f.intrusion) for f in found]
     )
@@ -55,7 +61,8 @@ def review(matted: MattedRing) -> MattedRing:
         Doubt.BLURRED: LEAST_SHARPNESS * np.median(sharpness) / np.maximum(sharpness, 1e-3),
     }
     if matted.ring.is_posed and len(found) >= FEWEST_NEIGHBOURS:
-        measures[Doubt.TOUCHED] = intrusion / (LEAST_INTRUSION + 3 * np.percentile(intrusion, 75))
+        usual = INTRUSION_QUARTILES * np.percentile(intrusion, 75)
+        measures[Doubt.TOUCHED] = intrusion / (LEAST_INTRUSION + usual)
         measures[Doubt.ODD_MATTE] = _odd_mattes(found, cropped)
         if found[0].method == BY_COLOUR:
             whole = [frame for frame, cut in zip(found, measures[Doubt.CUT_OFF]) if cut <= 1]
@@ -98,15 +105,15 @@ def check_trust(rings: list[MattedRing], page: Path) -> None:
 def _lopsidedness(frames: list[Frame]) -> float:
     """A full turn's sweep is its own mirror image, unless it holds a piece of the set."""
     azimuths = np.sort([frame.azimuth or 0 for frame in frames])
-    if np.diff(azimuths, append=azimuths[0] + 360).max() > 31:
+    if np.diff(azimuths, append=azimuths[0] + 360).max() > WIDEST_GAP_DEGREES:
         return 0.0
-    sweep = np.mean([placed[..., 3] for placed in in_one_window(frames, SIDE)], 0) > 25
+    sweep = in_one_window(frames, SIDE)[..., 3].mean(0) > SWEPT_ALPHA
     sweep = Box.around(sweep).of(sweep)
     return (1 - iou(sweep, sweep[:, ::-1])) / (1 - LEAST_SYMMETRY)
 
 
 def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
-    """How far each has what both neighbours lack, or lacks what both have, over what is usual."""
+    """The area in which each matte differs from both its neighbours, over the limit for that."""
     # Photos cropped to fit have no common scale, so only their shapes compare.
     if cropped:
         views = np.array([resized(frame.thumbnail, (SIDE, SIDE)) for frame in frames])
@@ -115,7 +122,7 @@ def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
     masks = (views[..., 3] > 127).astype(np.uint8)
     area = max(np.median(masks.sum((1, 2))), 1)
     odd = np.zeros(len(masks))
-    for reach in {1, len(masks) // 36 + 1}:  # the further pair sees a hand that stays a while
+    for reach in {1, len(masks) // 36 + 1}:  # neighbours 10 degrees off see a hand that lingers
         step = 2 * np.pi * reach / len(masks)
         # Turning alone can narrow a flat object by the sine of the step, and widen it much less.
         narrower, wider = (
@@ -128,5 +135,6 @@ def _odd_mattes(frames: list[Frame], cropped: bool) -> np.ndarray:
             extra = mask > cv2.dilate(before | after, wider)
             missing = mask < cv2.erode(before & after, narrower)
             stray[index] = (extra.sum() + missing.sum()) / area
-        odd = np.maximum(odd, stray / (LEAST_STRAY + 4 * np.percentile(stray, 75) + step / 8))
+        limit = LEAST_STRAY + ODD_QUARTILES * np.percentile(stray, 75) + ODD_PER_RADIAN * step
+        odd = np.maximum(odd, stray / limit)
     return odd

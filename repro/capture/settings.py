@@ -110,7 +110,7 @@ class CaptureSettings(Settings):
         return replace(self, **own)
 
     def for_all_in(self, folder: Path, has_own_footage: bool = False) -> Self:
-        """A capture.yaml holds for every capture below it, but a hint is for one photo."""
+        """With the changes that `folder` makes for the captures below it, which exclude a hint."""
         changed, hint = self.for_folder(folder), {name: getattr(self, name) for name in NO_HINT}
         if not has_own_footage and changed != replace(changed, **hint):
             cause = "it has a hint, but is in the folder of no one capture"
@@ -119,7 +119,7 @@ class CaptureSettings(Settings):
         return replace(changed, **hint)
 
     def identity(self) -> dict[str, Any]:
-        """What a project files a capture under. How it is matted counts only if the user chose."""
+        """What a project compares to reuse a capture. A default matting or hint is left out."""
         unsaid = (NO_HINT | {"matting": "auto"}).items()
         saved = {name: value for name, value in self.saved().items() if name != "matting_weights"}
         return dict(item for item in saved.items() if item not in unsaid)

@@ -39,6 +39,7 @@ from gddne.runtime.files import digest, locked, unwritable
 from gddne.runtime.images import unpremultiply
 
 LOCK = ".gddne-capture.lock"
+SAME_ZOOM = 0.005  # cut-outs within this of the common scale are not resized
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ def capture(
 ) -> Captured:
     """Write a capture folder's views to `out`, and beside it a page that shows every matte.
 
-    `cutouts` gets full-resolution cut-outs. `mattes` gets each frame's matte, and gives back those
-    that the user corrected. `name` is the class, by default the folder's name. `device` runs SAM.
+    `cutouts` gets full-resolution cut-outs. `mattes` gets each frame's matte; those that the user
+    corrects there are used. `name` is the class, by default the folder's name. `device` runs SAM.
     """
     folder, out = Path(folder), Path(out)
     cutouts, mattes = (Path(path) if path else None for path in (cutouts, mattes))
@@ -176,11 +177,11 @@ def _views(matted: MattedRing, window: Window, settings: CaptureSettings) -> Rin
 def _named_cutouts(
     rings: Sequence[MattedRing], windows: Sequence[Window], azimuths: Sequence[np.ndarray]
 ) -> dict[str, Path]:
-    """The staged cut-outs by their final names. Those of the turns are brought to one scale."""
+    """The scratch cut-outs by their final names. Those of the turns are brought to one scale."""
     named: dict[str, Path] = {}
     for matted, window, turn in zip((r for r in rings if r.ring.is_posed), windows, azimuths):
         files = [frame.file for frame in matted.kept if frame.file]
-        if abs(window.zoom - 1) > 0.005:
+        if abs(window.zoom - 1) > SAME_ZOOM:
             list(in_parallel(partial(rescale, factor=1 / window.zoom), files))
         elevation = matted.ring.elevation or 0
         named.update(zip((posed_name(azimuth, elevation) for azimuth in turn), files))

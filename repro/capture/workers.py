@@ -1,4 +1,4 @@
-"""Frames on every core, drawn only a few ahead, so that a video is never held whole."""
+"""Mapping over frames in threads. Only a few are read ahead, so a video is never held whole."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar

@@ -53,7 +53,7 @@ def own_mattes(folder: Path) -> Path | None:
 def read_folder(
     folder: Path, settings: CaptureSettings, skip: Sequence[Path] = ()
 ) -> FolderReading:
-    """Take the one reading that fits the folder. `skip` lists output folders inside it."""
+    """Sort the folder's files into rings. `skip` lists output folders inside it."""
     table = _table(folder)
     sides = [] if table or settings.names or settings.unposed else _other_folders(folder)
     files, blanks = _split_blanks(_media(folder, skip=[*sides, *skip]))

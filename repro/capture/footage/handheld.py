@@ -14,14 +14,15 @@ from gddne.runtime.console import progress
 
 MOST_FRAMES, MOST_COMPARED = 60, 16
 LEAST_CHANGE = 12.0  # levels, in some part of the picture, between two frames that are both of use
-SHARPNESS_SIDE = 480
+CHANGE_GROWTH = 1.1  # of that limit, for as long as it gives too many frames
+SHARPNESS_SIDE, CHANGE_SIDE = 480, 24
 CORNER = 0.15  # of each side; in the corners the set shows, and seldom the object
 LEAST_EDGES = 0.4  # levels, all over a corner that is not plain
 LEAST_STILL = 0.5  # share of its edges that stay put if the camera does
 
 
 def camera_moves(thumbnails: Iterable[np.ndarray]) -> bool:
-    """False also where the backdrop is too plain to tell."""
+    """Whether edges in the picture's corners move. False if they are too plain to tell."""
     greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in evenly(thumbnails, MOST_COMPARED)]
     planes = np.array(greys, np.float32)
     edges = np.array([blurred(each, sigma=0.8) - blurred(each, sigma=2) for each in planes])
@@ -44,11 +45,12 @@ def varied_frames(path: Path, survey: video.Survey, most: int) -> list[int]:
     frames = progress(video.frames(path, numbers), f"choosing from {path.name}", total=len(numbers))
     sharp = np.array([sharpness(f.picture(SHARPNESS_SIDE, scaler), SHARPNESS_SIDE) for f in frames])
     looks = np.array(
-        [resized(each, (24, 24)).ravel() for each in survey.thumbnails.values()], float
+        [resized(each, (CHANGE_SIDE, CHANGE_SIDE)).ravel() for each in survey.thumbnails.values()],
+        float,
     )
     least = LEAST_CHANGE
     while len(starts := _changes(looks, least)) > min(most, MOST_FRAMES):
-        least *= 1.1
+        least *= CHANGE_GROWTH
     return [
         numbers[start + int(piece.argmax())]
         for start, piece in zip(starts, np.split(sharp, starts[1:]))
@@ -56,6 +58,7 @@ def varied_frames(path: Path, survey: video.Survey, most: int) -> list[int]:
 
 
 def _changes(looks: np.ndarray, least: float) -> list[int]:
+    """The indices of the pictures that differ by more than `least` from all chosen before."""
     starts = [0]
     for index, look in enumerate(looks):
         if abs(looks[starts] - look).max(1).min() > least:

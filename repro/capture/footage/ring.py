@@ -59,7 +59,7 @@ class Ring:
         return f"{self.label}: {reading}" + (f", with {self.blank.name}" if self.blank else "")
 
     def unposed(self, fault: GddneError) -> "Ring":
-        """For footage that proves to be no turn, which is an error if the user called it one."""
+        """The ring without its pose, since it is no turn. Raises if the user called it one."""
         if self.stated:
             remedy = f"{fault.remedy} For cut-outs alone, pass --unposed."
             raise GddneError(fault.subject, fault.cause, remedy)

@@ -17,6 +17,7 @@ from gddne.runtime.images import read_image
 
 T = TypeVar("T")
 BLANK_SIDE = 1920
+SAME_ASPECT = 0.02  # relative difference between the shapes of a blank shot and its ring's photos
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class RingFootage(ABC):
 
     @abstractmethod
     def loaders(self) -> Iterator[Callable[[], np.ndarray]]:
-        """For each shot in order, what gives it as RGB, or as RGBA if it brings its own matte."""
+        """A function for each shot, which loads it as RGB, or as RGBA if it has its own matte."""
 
     @abstractmethod
     def samples(self, shots: Sequence[Shot], most: int) -> dict[int, np.ndarray]:
-        """Reduced RGB photos by position, spread over the stretch that these shots cover."""
+        """Reduced RGB photos by position, evenly spaced over the stretch that these shots cover."""
 
     @abstractmethod
     def photo(self, name: str | None) -> tuple[Shot, np.ndarray] | None:
@@ -57,7 +58,7 @@ class RingFootage(ABC):
             blank = np.median(list(video.survey(path).samples.values())[::4], 0)
         else:
             blank = reduced(read_image(path, least_side=BLANK_SIDE // 2), BLANK_SIDE)
-        if abs(blank.shape[1] / blank.shape[0] / self.aspect - 1) > 0.02:
+        if abs(blank.shape[1] / blank.shape[0] / self.aspect - 1) > SAME_ASPECT:
             cause = f"it is not the shape of {self.ring.files[0].name}"
             raise GddneError(path, cause, "Shoot it in the same camera mode, or remove it.")
         return blank.astype(np.float32)

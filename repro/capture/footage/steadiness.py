@@ -15,11 +15,17 @@ from scipy.spatial.distance import cdist
 from gddne.repro.capture.imaging import blurred, flow_between, resized
 
 FLOW_SIDE = 96
+VECTOR_SIDE = 32  # of a picture that is compared with others as one vector
 STEP_PIXELS = 1.5  # that the surface moves between two compared frames: some 3 degrees
+FEWEST_STEPS = 40  # into which a clip is divided, however slowly it turns
 WINDOW = 3  # steps on either side of a moment, that are compared
 SPEED_FLOOR = 0.1  # of the usual speed, on top of which two are compared
 MOST_SPEED_CHANGE = 2.1  # slow motion is 4 or 8 times slower
-RETRACED_STEPS = 10
+# Shares of that limit's logarithm, by which the change must last, and show all over the object.
+LASTING_SHARE, ALL_OVER_SHARE = 0.7, 0.25
+ACTIVE_SHARE, FASTEST_SHARE = 0.3, 0.1  # of the pixels: those that change most
+RETRACED_STEPS = 10  # before a moment, whose views are looked for after it
+STANDSTILL = 0.1  # distance between two views, over the usual one at that lag
 MOST_RETRACED = 0.15  # distance to the view's repeat, over what turning on would give
 LEAST_FLOWING_BACK = 0.7  # share of the surface
 
@@ -47,8 +53,9 @@ def find_breaks(pictures: Sequence[np.ndarray], seconds: np.ndarray) -> list[Bre
 
 
 def _stride(views: Sequence[np.ndarray]) -> int:
+    """How many views make a step, in which the surface moves by STEP_PIXELS."""
     stride = 1
-    while stride < len(views) // 40:
+    while stride < len(views) // FEWEST_STEPS:
         starts = np.linspace(0, len(views) - stride - 1, 12).astype(int)
         shift = np.median([_shift(views[start], views[start + stride]) for start in starts])
         if shift >= STEP_PIXELS:
@@ -58,7 +65,7 @@ def _stride(views: Sequence[np.ndarray]) -> int:
 
 
 def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int]:
-    """Those that are sudden, lasting and all over the object.
+    """The steps at which the speed changes suddenly, lastingly and all over the object.
 
     A flat side seen face on slows the picture only briefly, and a handle moves only a part of it.
     """
@@ -75,21 +82,22 @@ def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int
 
     def change_all_over(step: int) -> float:
         before, after = rates[step - WINDOW : step].mean(0), rates[step + 1 :][:WINDOW].mean(0)
-        where = _most(np.minimum(before, after), 0.3)
+        where = _most(np.minimum(before, after), ACTIVE_SHARE)
         return float(np.median(np.log((after[where] + 1e-3) / (before[where] + 1e-3))))
 
     sudden = np.pad([change(step, WINDOW) for step in range(WINDOW, len(speeds) - WINDOW)], WINDOW)
+    long_reach = max(4 * WINDOW, len(speeds) // 5)
     return [
         step
         for step in _peaks(abs(sudden), most)
-        if np.sign(sudden[step]) * change(step, max(4 * WINDOW, len(speeds) // 5)) > 0.7 * most
-        and np.sign(sudden[step]) * change_all_over(step) > most / 4
+        if np.sign(sudden[step]) * change(step, long_reach) > LASTING_SHARE * most
+        and np.sign(sudden[step]) * change_all_over(step) > ALL_OVER_SHARE * most
     ]
 
 
 def _reversals(views: Sequence[np.ndarray]) -> list[int]:
-    """The steps after which the views before them come again, last first, at any like speed."""
-    looks = np.array([resized(view, (32, 32)).ravel() for view in views], float)
+    """The steps at which the clip turns back: earlier views come again, in reverse order."""
+    looks = np.array([resized(view, (VECTOR_SIDE, VECTOR_SIDE)).ravel() for view in views], float)
     distance = cdist(looks, looks, "sqeuclidean")
     lags = range(RETRACED_STEPS // 2, min(RETRACED_STEPS, len(views) // 4) + 1)
     usual = {lag: np.median(distance.diagonal(lag)) + 1e-9 for lag in lags}
@@ -99,7 +107,7 @@ def _reversals(views: Sequence[np.ndarray]) -> list[int]:
             distance[step - lag, step + lag // 2 : step + 2 * lag + 1].min()
             / (min(usual[lag], distance[step - lag, step]) + 1e-9)
             for lag in lags
-            if distance[step - lag, step] > 0.1 * usual[lag]  # or it just stands still
+            if distance[step - lag, step] > STANDSTILL * usual[lag]
         ]
         around = views[step - WINDOW : step + WINDOW + 1 : WINDOW]
         if shares and np.median(shares) < MOST_RETRACED and _flows_back(*around):
@@ -109,14 +117,14 @@ def _reversals(views: Sequence[np.ndarray]) -> list[int]:
 
 def _flows_back(before: np.ndarray, view: np.ndarray, after: np.ndarray) -> bool:
     """An outline widens and narrows again in any turn, but the surface within it moves on."""
-    where = _most(_difference(view, before), 0.3)
+    where = _most(_difference(view, before), ACTIVE_SHARE)
     back, on = (flow_between(view, other)[where] for other in (before, after))
     return bool(np.mean((back * on).sum(1) > 0) > LEAST_FLOWING_BACK)
 
 
 def _shift(first: np.ndarray, second: np.ndarray) -> float:
     """How many pixels the faster of the changing edges move."""
-    where = _most(_difference(first, second), 0.1)
+    where = _most(_difference(first, second), FASTEST_SHARE)
     return float(np.median(np.hypot(*flow_between(first, second)[where].T)))
 
 

@@ -23,6 +23,7 @@ SAMPLE_SIDE = 1280
 FEWEST_TO_CHECK = 10  # stills; fewer lie too far apart to show whether they are one turn
 QUARTER_TURNS = {1: 0, 8: 1, 3: 2, 6: 3}  # anticlockwise, by which each EXIF tag turns a photo
 COMPARED_SIDE = 128
+LEAST_TRANSPARENT = 0.01  # share of a photo that brings its own matte
 
 
 class Stills(RingFootage):
@@ -76,7 +77,7 @@ class Stills(RingFootage):
 def _read(shot: Shot, least_side: int | None = None) -> np.ndarray:
     photo = read_image(shot.source, alpha=True, least_side=least_side)
     # An alpha channel that hides next to nothing is only how an editor saved the photo.
-    if photo.shape[2] == 4 and (photo[..., 3] < 128).mean() < 0.01:
+    if photo.shape[2] == 4 and (photo[..., 3] < 128).mean() < LEAST_TRANSPARENT:
         photo = photo[..., :3]
     return np.ascontiguousarray(np.rot90(photo, shot.quarter_turns))
 
@@ -89,7 +90,7 @@ def _check_sizes(ring: Ring, sizes: list[tuple[int, int]]) -> None:
 
 
 def _quarter_turns(ring: Ring) -> list[int]:
-    """What brings each photo to the orientation of most.
+    """The quarter turns that bring each photo to the orientation that most of them have.
 
     A phone that points down guesses its tag afresh for each photo. But an editor that turns a
     photo's pixels changes the tag rightly, so where the tag changes, the two photos are compared.

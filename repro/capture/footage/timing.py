@@ -9,14 +9,26 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.footage.steadiness import Break, find_breaks
+from gddne.repro.capture.footage.steadiness import VECTOR_SIDE, Break, find_breaks
 from gddne.repro.capture.footage.video import FEWEST_FRAMES, Survey
 from gddne.repro.capture.imaging import exposure_ratio, resized
 from gddne.runtime.errors import GddneError
 
 LEAST_MOTION = 3.0  # levels by which some pixels must swing
+MOVING_SWING = 0.25  # of the largest swing, that a pixel of the moving part has
+MOVING_CHANGE = 0.04  # of a brisk change between moments, below which the table is idle
+MOST_TICKS = 1200  # evenly spaced moments, each of which is compared with all the others
 LEAST_OVERLAP = 0.03  # of a turn that must be filmed twice
-SAME_VIEW = 0.15  # of the distance between unrelated views
+SHORTEST_LAG = 6  # ticks
+# A lag's score is the distance between views so far apart, over that between unrelated views.
+SAME_VIEW, SAME_VIEW_IN_A_STRETCH, OTHER_VIEW = 0.15, 0.03, 0.4
+SCORE_NOISE = 0.005
+SCORE_PERCENTILE = 20  # not the median: a hand at the switch may spoil most of the overlap
+TICK_ALLOWANCE = 0.2  # of one tick's score, since a repeat may fall between two frames
+FROZEN_CHANGE = 0.02  # of the usual change in a tick
+MOST_FROZEN = 0.02  # share of a turn
+OPENING_TICKS = 10  # idle ones, which show where the table stood
+AS_ALIKE = 1.3  # distance to the opening over the least one, for a moment that matches as well
 GIVE_PERIOD = "pass --turn-seconds with the time that one turn takes"
 
 
@@ -29,7 +41,7 @@ class Turn:
     origin: float  # when the table is where it stood as filming began: azimuth 0
 
     def pick(self, seconds: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers of at most `most` frames spread over the turn, and their azimuths."""
+        """The numbers of at most `most` frames evenly spaced over the turn, and their azimuths."""
         numbers = np.flatnonzero((seconds >= self.start) & (seconds < self.start + self.period))
         if len(numbers) > most:
             wanted = self.start + self.period * np.arange(most) / most
@@ -41,9 +53,10 @@ def find_turn(path: Path, clip: Survey, period: float | None, start: float | Non
     """Time the turn. `period` and `start` are the user's, and replace what would be measured."""
     seconds = clip.seconds[list(clip.thumbnails)]
     pictures = _moving_part(list(clip.thumbnails.values()))
-    looks = np.array([cv2.GaussianBlur(resized(x, (32, 32)), (3, 3), 0).ravel() for x in pictures])
+    small = (resized(picture, (VECTOR_SIDE, VECTOR_SIDE)) for picture in pictures)
+    looks = np.array([cv2.GaussianBlur(each, (3, 3), 0).ravel() for each in small])
     first, last = 0.0, float(clip.seconds[-1])
-    tick = max(float(np.median(np.diff(seconds))), last / 1200, 1e-3)
+    tick = max(float(np.median(np.diff(seconds))), last / MOST_TICKS, 1e-3)
     changes = bool(pictures) and looks.std(0).max() > LEAST_MOTION / 2  # not just a codec's noise
     if not changes and period is None:
         raise GddneError(
@@ -79,13 +92,12 @@ def _origin(distance: np.ndarray, moving: np.ndarray, start: float, period: floa
 
     Timing alone would count a hand at the switch, or the motor's run-up, as turning.
     """
-    opening = np.append(np.flatnonzero(~moving[: int(start)])[:10], 0)
+    opening = np.append(np.flatnonzero(~moving[: int(start)])[:OPENING_TICKS], 0)
     moments = np.arange(int(start), min(int(start + period) + 2, len(distance)))
     unlike = distance[np.ix_(opening, moments)].min(0)
-    alike = moments[unlike <= 1.3 * unlike.min() + 0.01 * np.median(unlike)]
-    return int(
-        min(alike, key=lambda at: abs((at - moving.argmax() + period / 2) % period - period / 2))
-    )
+    alike = moments[unlike <= AS_ALIKE * unlike.min() + 0.01 * np.median(unlike)]
+    expected = moving.argmax()
+    return int(min(alike, key=lambda at: abs((at - expected + period / 2) % period - period / 2)))
 
 
 def _moving_part(thumbnails: list[np.ndarray]) -> list[np.ndarray]:
@@ -99,7 +111,7 @@ def _moving_part(thumbnails: list[np.ndarray]) -> list[np.ndarray]:
     swing = cv2.medianBlur(swing, 3) - np.median(swing)
     if swing.max() < LEAST_MOTION:
         return []
-    box = Box.around(swing > 0.25 * swing.max()).grown(2, Box.whole(swing))
+    box = Box.around(swing > MOVING_SWING * swing.max()).grown(2, Box.whole(swing))
     return [box.of(each) / gain for each, gain in zip(thumbnails, gains)]
 
 
@@ -111,7 +123,7 @@ def _at_even_times(looks: np.ndarray, seconds: np.ndarray, tick: float) -> np.nd
 
 
 def _distances(looks: np.ndarray) -> np.ndarray:
-    """(N, N) squared distances."""
+    """(N, N) squared distances. A matrix product is some 30 times faster here than `cdist`."""
     looks = looks - looks.mean(0)
     products = looks @ looks.T
     return np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
@@ -121,7 +133,7 @@ def _moving(distance: np.ndarray) -> np.ndarray:
     """Whether the picture changes both before and after each moment."""
     reach = max(1, len(distance) // 150)
     change = distance.diagonal(reach)
-    brisk = change > 0.04 * np.percentile(change, 80)
+    brisk = change > MOVING_CHANGE * np.percentile(change, 80)
     still = np.zeros(reach, bool)
     moving = np.concatenate([brisk, still]) & np.concatenate([still, brisk])
     return moving if moving.any() else ~moving
@@ -130,7 +142,7 @@ def _moving(distance: np.ndarray) -> np.ndarray:
 def _steady_repeat(
     path: Path, distance: np.ndarray, moving: np.ndarray, tick: float, breaks: list[Break]
 ) -> tuple[float, float]:
-    """A repeat with no break in it: in the whole clip, or else in a stretch between breaks."""
+    """The lag and start, in ticks, of a repeat with no break in it. It may lie between breaks."""
     seconds, faults = np.arange(len(distance)) * tick, []
     ends = [0.0, *sorted(each.middle for each in breaks), np.inf]
     stretches = sorted(pairwise(ends), key=lambda pair: pair[0] - pair[1]) if breaks else []
@@ -140,7 +152,7 @@ def _steady_repeat(
             continue
         try:
             # A stretch may well be short of a turn, and like sides would then pass for one.
-            tolerance = SAME_VIEW if (since, until) == (0, np.inf) else SAME_VIEW / 5
+            tolerance = SAME_VIEW if (since, until) == (0, np.inf) else SAME_VIEW_IN_A_STRETCH
             lag, begin = _repeat(path, distance, usable, tick, tolerance)
         except GddneError as fault:
             faults.append(fault)
@@ -172,7 +184,7 @@ def _no_full_turn(path: Path) -> GddneError:
 def _repeat(
     path: Path, distance: np.ndarray, moving: np.ndarray, tick: float, tolerance: float
 ) -> tuple[float, float]:
-    """The shortest lag at which the clip repeats as well as it ever does, and where it does so."""
+    """The shortest lag that scores about as well as the best one, and where that turn starts."""
     unrelated = np.median(distance[np.ix_(moving, moving)]) + 1e-9
 
     def pairs(lag: int) -> np.ndarray:
@@ -181,11 +193,11 @@ def _repeat(
     score = np.full(len(distance), np.inf)
     for lag in range(1, len(distance)):
         if len(both := pairs(lag)) >= max(2, LEAST_OVERLAP * lag):
-            # Not the median: a hand at the switch may spoil most of what was filmed twice.
-            score[lag] = np.percentile(distance[both, both + lag], 20) / unrelated
+            score[lag] = np.percentile(distance[both, both + lag], SCORE_PERCENTILE) / unrelated
     dips = []
-    has_left = minimum_filter1d(score[1:], 5) > 0.4  # for good: a lamp's flicker repeats too
-    for lag in range(max(int(np.argmax(has_left)) + 2, 6), len(distance) - 1):
+    # The view must have changed for several ticks on end, since a lamp's flicker repeats too.
+    has_left = minimum_filter1d(score[1:], 5) > OTHER_VIEW
+    for lag in range(max(int(np.argmax(has_left)) + 2, SHORTEST_LAG), len(distance) - 1):
         near = score[max(1, lag - lag // 8) : lag + lag // 8 + 2]
         if score[lag] == near.min() and np.isfinite(score[lag - 1 : lag + 2]).all():
             both = pairs(lag + 1)
@@ -197,9 +209,10 @@ def _repeat(
             depth = max(np.median(mid - (low - high) * shift / 4), 0)  # each parabola's vertex
             dips.append((depth, lag + np.median(shift), both))
     best = min((depth for depth, _, _ in dips), default=np.inf)
-    if best > tolerance + 0.2 * min(score[1], 1):
+    if best > tolerance + TICK_ALLOWANCE * min(score[1], 1):
         raise _no_full_turn(path)
-    _, period, starts = next(dip for dip in dips if dip[0] <= 2 * best + 0.005 + 0.1 * score[1])
+    as_good = 2 * best + SCORE_NOISE + TICK_ALLOWANCE / 2 * score[1]
+    _, period, starts = next(dip for dip in dips if dip[0] <= as_good)
 
     def pause(begin: int) -> np.ndarray:
         return np.flatnonzero(~moving[begin : begin + int(period)]) + begin
@@ -207,8 +220,8 @@ def _repeat(
     middle = np.median(starts)
     begin = min(starts, key=lambda begin: (len(pause(begin)), abs(begin - middle)))
     change = np.append(distance.diagonal(1), 0)
-    frozen = [i for i in pause(begin) if change[i] < 0.02 * np.median(change[moving])]
-    if len(frozen) > 2 + 0.02 * period:
+    frozen = [i for i in pause(begin) if change[i] < FROZEN_CHANGE * np.median(change[moving])]
+    if len(frozen) > 2 + MOST_FROZEN * period:
         raise GddneError(
             path,
             f"the picture stands still at {frozen[0] * tick:.1f} s, in the middle of the turn",

@@ -23,6 +23,7 @@ FEWEST_FRAMES = 8
 THUMBNAIL_SIDE, MOST_THUMBNAILS = 192, 900
 SAMPLE_SIDE, MOST_SAMPLES = 960, 72
 UNTAGGED = 2  # as a colour matrix, in ITU-T H.273
+HD_WIDTH, SD_HEIGHT = 1280, 576  # by which players choose an untagged video's matrix
 HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
 WIDE_GAMUTS = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
 TABLE_LEVELS = 52  # along each axis of a colour table: every fifth level
@@ -44,7 +45,7 @@ class VideoFrame:
         size = frame.width * max(self.pixel_aspect, 1), frame.height / min(self.pixel_aspect, 1)
         factor = min(1, long_side / max(size)) if long_side else 1
         width, height = (max(2, round(side * factor)) for side in size)
-        is_hd = frame.width >= 1280 or frame.height > 576
+        is_hd = frame.width >= HD_WIDTH or frame.height > SD_HEIGHT
         rgb = (scaler or VideoReformatter()).reformat(
             frame,
             width,

@@ -1,4 +1,4 @@
-"""What a frame would show without the object: the slides' blank shot, estimated if need be."""
+"""Estimating the clean plate, which is what a frame would show without the object."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +19,18 @@ NAMED = {
 GRID = 32
 SURROUNDINGS = 0.3  # of a crop's size, in which its shadow may fall beyond it
 BLACK_LEVEL = 16  # keeps ratios of dark pixels from being all noise
+# Bands of the picture, from 0 in its middle to 1 at its edge, in which the backdrop is looked for.
+OUTER_BAND, INNER_BAND = (0.7, 1), (0.3, 0.8)
+OBJECT_BAND = 0.25  # within which no pixel is trusted to be backdrop
+VOTERS, VOTED_COLOURS = 800, 200  # cells that vote for the backdrop's colour, and the choices
+LEAST_VOTE = 0.2  # share of a band
+PLAIN_STEP = 10  # levels between neighbouring cells, at which they are half as plain
+TINT_SIGMA, LIGHT_SIGMA = 0.15, 0.25  # of the log ratios between two colours that are alike
+FIT_ROUNDS = 6  # in the first half, only plain cells near the edge count
+TUKEY_REACH, LEAST_MISFIT = 3.5, 0.7  # cells beyond so many median misfits, in levels, are ignored
+FIT_WEIGHT, TINT_STIFFNESS = 500, 100  # of the cells, and of the penalty on tint, beside light's
+# From a median deviation to a standard one, in one dimension and in two; and the least, in levels.
+LIGHT_NOISE_GAIN, TINT_NOISE_GAIN, LEAST_LIGHT_NOISE, LEAST_TINT_NOISE = 1.5, 0.85, 1.0, 0.8
 POWERS = [(i, j) for i in range(5) for j in range(5) if i + j <= 3 or (i, j) == (2, 2)]
 
 _AXIS = (np.arange(GRID) + 0.5) / GRID * 2 - 1
@@ -49,7 +61,7 @@ class Backdrop:
     def _part(self, image: np.ndarray, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
         fx, fy = np.divide(image.shape[1::-1], self.region.size_wh)
         sx, sy = np.divide(box.size_wh, size_wh) * (fx, fy)
-        if sx > 1.5:
+        if sx > 1.5:  # bilinear sampling alone would alias
             smaller = round(image.shape[1] / sx), round(image.shape[0] / sy)
             return self._part(resized(image, smaller), box, size_wh)
         source = [[sx, 0, box.left * fx + sx / 2 - 0.5], [0, sy, box.top * fy + sy / 2 - 0.5]]
@@ -61,14 +73,19 @@ def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.nda
     """The RGB colour that fills the frames' edges or, if the room does, the plainest one within."""
     grids = np.array([_grid(photo) for photo in photos])
     plain = np.array([_plainness(grid) for grid in grids])
-    for band in (_OUTWARD > 0.7, (_OUTWARD > 0.3) & (_OUTWARD < 0.8)):
-        some = np.random.default_rng(0).permutation(len(grids) * band.sum())[:800]
+    for inner, outer in (OUTER_BAND, INNER_BAND):
+        band = (inner < _OUTWARD) & (outer > _OUTWARD)
+        some = np.random.default_rng(0).permutation(len(grids) * band.sum())[:VOTERS]
         colours, weight = grids[:, band].reshape(-1, 3)[some], plain[:, band].ravel()[some]
-        support = np.array([_likeness(colours, colour) @ weight for colour in colours[:200]])
+        support = np.array(
+            [_likeness(colours, colour) @ weight for colour in colours[:VOTED_COLOURS]]
+        )
         if named != "auto":
-            support *= _likeness(colours[:200], np.array(NAMED[named], float), tolerance=3)
+            support *= _likeness(
+                colours[:VOTED_COLOURS], np.array(NAMED[named], float), tolerance=3
+            )
         weight *= _likeness(colours, colours[support.argmax()])
-        if named == "auto" and weight.mean() > 0.2:
+        if named == "auto" and weight.mean() > LEAST_VOTE:
             break
     return np.average(colours, 0, weight)
 
@@ -85,19 +102,20 @@ def fit_backdrop(
         blank = region.within(blank, Box.whole(photo)).of(blank)
     base = np.ones_like(seen) if blank is None else _grid(blank) + BLACK_LEVEL
     ratio = (seen + BLACK_LEVEL) / base
-    alike = _likeness(seen, colour, 1.5) + 1e-9
-    trust = alike * _plainness(seen) * np.maximum(_OUTWARD - 0.25, 0) ** 2
+    alike = _likeness(seen, colour, tolerance=1.5) + 1e-9
+    trust = alike * _plainness(seen) * np.maximum(_OUTWARD - OBJECT_BAND, 0) ** 2
     fitted = np.tile([_median(channel, trust) for channel in ratio.T], (len(seen), 1))
-    for step in range(6):
+    for step in range(FIT_ROUNDS):
         misfit = np.linalg.norm((ratio - fitted) * base, axis=1)
-        reach = 3.5 * max(_median(misfit, trust), 0.7)
-        weight = np.clip(1 - (misfit / reach) ** 2, 0, 1) ** 2 * (trust if step < 3 else alike)
-        weighted = _TERMS.T * (weight * 500 / weight.sum())
+        reach = TUKEY_REACH * max(_median(misfit, trust), LEAST_MISFIT)
+        weight = np.clip(1 - (misfit / reach) ** 2, 0, 1) ** 2
+        weight *= trust if step < FIT_ROUNDS / 2 else alike
+        weighted = _TERMS.T * (weight * FIT_WEIGHT / weight.sum())
         normal, usual = weighted @ _TERMS, np.average(ratio, 0, weight)
         bright = np.outer(ratio @ usual / (usual @ usual), usual)  # colour varies less than light
         fitted = _TERMS @ (
             np.linalg.solve(normal + _STIFFNESS, weighted @ bright)
-            + np.linalg.solve(normal + 100 * _STIFFNESS, weighted @ (ratio - bright))
+            + np.linalg.solve(normal + TINT_STIFFNESS * _STIFFNESS, weighted @ (ratio - bright))
         )
 
     plate = np.clip(fitted * base - BLACK_LEVEL, 1, 255)
@@ -108,8 +126,8 @@ def fit_backdrop(
         region,
         fitted.reshape(GRID, GRID, 3).astype(np.float32),
         blank,
-        max(1.5 * _median(light, trust), 1.0),
-        max(0.85 * _median(tint, trust), 0.8),
+        max(LIGHT_NOISE_GAIN * _median(light, trust), LEAST_LIGHT_NOISE),
+        max(TINT_NOISE_GAIN * _median(tint, trust), LEAST_TINT_NOISE),
     )
 
 
@@ -131,7 +149,7 @@ def _plainness(grid: np.ndarray) -> np.ndarray:
     """Near 1 where a cell is like its neighbours."""
     cells = grid.reshape(GRID, GRID, 3)
     step = cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(2)
-    return 1 / (1 + (step.ravel() / 10) ** 2)
+    return 1 / (1 + (step.ravel() / PLAIN_STEP) ** 2)
 
 
 def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> np.ndarray:
@@ -139,7 +157,7 @@ def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> 
     logs = np.log((colours + 2 * BLACK_LEVEL) / (colour + 2 * BLACK_LEVEL))
     light = logs.mean(1)
     tint = ((logs - light[:, None]) ** 2).sum(1)
-    return np.exp(-(tint / 0.15**2 + light**2 / 0.25**2) / (2 * tolerance**2))
+    return np.exp(-(tint / TINT_SIGMA**2 + light**2 / LIGHT_SIGMA**2) / (2 * tolerance**2))
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> float:

@@ -55,6 +55,7 @@ def chosen_matting(
 
 
 def _unclearness(need: tuple[RingFootage, Sequence[Shot]]) -> tuple[int, float]:
+    """Least for the ring in which the object is best looked for."""
     footage, shots = need
     elevation = footage.ring.elevation
     tilt = 90 if elevation is None else abs(elevation - CLEAREST_ELEVATION)

@@ -1,4 +1,4 @@
-"""Matting by colour alone, after the green-screen slides: the one thing before a plain backdrop."""
+"""Matting by colour alone, after Sapp, Saxena and Ng: for one thing before a plain backdrop."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.shots import RingFootage, Shot
 from gddne.repro.capture.imaging import local_range
 from gddne.repro.capture.masks import (
+    SMALLEST_PART,
     border_of,
     connected_to,
     dilated,
@@ -23,6 +24,7 @@ from gddne.repro.capture.masks import (
 from gddne.repro.capture.matting.backdrop import backdrop_colour, fit_backdrop
 from gddne.repro.capture.matting.cues import find_cues
 from gddne.repro.capture.matting.cutout import soft_edge
+from gddne.repro.capture.matting.difference import LIKELY
 from gddne.repro.capture.matting.gaps import (
     BARE,
     MOST_SOLID_IN_A_GAP,
@@ -41,10 +43,13 @@ SEARCH_SIDE = 160  # of the whole photo, when looking for the object
 SIDE = 256  # of the object's box. At a finer size, a blurred edge would count as the object
 MARGIN = 0.12
 MOST_CLUTTER = 0.15  # share of the object's surroundings that is neither bare nor shaded
+SURROUND_PIXELS, STRAY_PIXELS = (6, 24), (4, 7)  # from the mask, where those two checks look
 MOST_STRAY = 0.3  # area of the sharp edges that lead away from the outline, over its length
 SHARP = 0.9  # of the outline's sharpness
 LEAST_STEP = 8  # times the backdrop's noise
 COLOURED = 0.2  # saturation of a backdrop that print is unlikely to match
+LEAST_WITH_DISC = 0.25  # share of the photos
+OFF_CENTRE_PENALTY = 3  # in log area, for a piece that lies at the picture's edge or along it
 
 
 class ColourMatting:
@@ -72,7 +77,7 @@ class ColourMatting:
         return Patch.of(photo, box, backdrop, SIDE)
 
     def _example(self, patch: Patch) -> tuple[Patch, np.ndarray, np.ndarray]:
-        """A notch in the object teaches nothing: it may be a stripe that the cut has missed."""
+        """What is surely object, and surely not. A notch is neither: it may be a missed stripe."""
         mask = self._cut(patch)
         hull, bare = hull_of(mask) if mask.any() else mask, patch.seen.strength < BARE
         gaps = thin_walled(bare & hull, mask & ~bare, MOST_SOLID_IN_A_GAP)
@@ -92,16 +97,17 @@ class ColourMatting:
             turning.of(top)[:] = turning.of(mask)
             return support_under(top, opened(mask, 3), cues, is_expected) is not None
 
-        return sum(in_parallel(shows_one, photos)) > len(photos) / 4
+        return sum(in_parallel(shows_one, photos)) > LEAST_WITH_DISC * len(photos)
 
     def matte(self, _: Shot, photo: np.ndarray) -> Matte:
         patch, frame = self._find(photo), Box.whole(photo)
         while patch and (mask := self._cut(patch)).any():
-            stray = connected_to(_sharp_edges(patch, mask) & ~dilated(mask, 4), dilated(mask, 7))
-            outline, near = outline_of(mask), dilated(mask, 24) & ~dilated(mask, 6)
+            close, adjoining = (dilated(mask, pixels) for pixels in STRAY_PIXELS)
+            stray = connected_to(_sharp_edges(patch, mask) & ~close, adjoining)
+            inner, outer = (dilated(mask, pixels) for pixels in SURROUND_PIXELS)
             checks = {
-                Doubt.BUSY_BACKDROP: share_of(patch.guess > 0.5, near) / MOST_CLUTTER,
-                Doubt.PART_MISSING: stray.sum() / outline.sum() / MOST_STRAY,
+                Doubt.BUSY_BACKDROP: share_of(patch.guess > LIKELY, outer & ~inner) / MOST_CLUTTER,
+                Doubt.PART_MISSING: stray.sum() / outline_of(mask).sum() / MOST_STRAY,
                 Doubt.HOLDS_DISC: 2.0 * self.holds_disc,
             }
             reach = Box.around(mask | stray).placed(mask, patch.box).grown(2, frame)
@@ -121,7 +127,7 @@ class ColourMatting:
 
 
 def _sharp_edges(patch: Patch, mask: np.ndarray) -> np.ndarray:
-    """Those about as sharp as the outline, on a backdrop on which a grey part looks like shadow."""
+    """Edges about as sharp as the outline. Only on grey, where a part may pass for a shadow."""
     level = cv2.blur(patch.seen.strength, (3, 3))
     step, slope = local_range(level, pixels=1), local_range(level, pixels=4)
     step[patch.seen.saturation > COLOURED] = 0
@@ -137,9 +143,10 @@ def _central(mask: np.ndarray) -> np.ndarray:
         return mask
     area, at_edge = stats[:, cv2.CC_STAT_AREA], np.bincount(border_of(labels), minlength=count)
     off_centre = ((2 * centres / mask.shape[::-1] - 1) ** 2).sum(1)
-    main = 1 + int((area * np.exp(-3 * off_centre - 3 * at_edge / np.sqrt(area + 1)))[1:].argmax())
+    score = area * np.exp(-OFF_CENTRE_PENALTY * (off_centre + at_edge / np.sqrt(area + 1)))
+    main = 1 + int(score[1:].argmax())
     distance = cv2.distanceTransform((labels != main).view(np.uint8), cv2.DIST_L2, 3)
     near = np.bincount(labels[distance < MARGIN * np.sqrt(area[main])], minlength=count) > 0
-    wanted = near & (at_edge == 0) & (area > 0.002 * area[main])
+    wanted = near & (at_edge == 0) & (area > SMALLEST_PART * area[main])
     wanted[0], wanted[main] = False, True
     return wanted[labels]

@@ -1,4 +1,4 @@
-"""What says where the object is, before any model is asked: motion, detail and the colour key."""
+"""What says where the object is, before any model is asked: motion, detail and colour."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.imaging import blurred, local_range, reduced
 from gddne.repro.capture.masks import dilated, opened, runs_out
 from gddne.repro.capture.matting.backdrop import backdrop_colour, fit_backdrop
+from gddne.repro.capture.matting.difference import LIKELY
 from gddne.repro.capture.matting.outline import Patch
 
 CUE_SIDE = 224
@@ -17,7 +18,7 @@ LEAST_DETAIL = 3.0  # levels above the noise, for an edge to count
 STRONG_DETAIL = 20.0  # levels; a grey line this sharp is no shadow
 SHARP_SHARE = 0.1  # of the contrast around it, that a sharp edge leaves in the fine detail
 SAME_COLOUR = 15.0  # levels
-MOST_OTHERS = 8
+MOST_OTHERS = 8  # photos to compare with
 MOST_STRAY = 0.1  # of the main piece's area, that a watermark may cover on a plain backdrop
 
 
@@ -59,7 +60,7 @@ def _change(own: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _key(photo: np.ndarray, sharpness: np.ndarray) -> np.ndarray | None:
     whole = Box.whole(photo)
     patch = Patch.of(photo, whole, fit_backdrop(photo, whole, backdrop_colour([photo])), CUE_SIDE)
-    found = (patch.guess > 0.5) | ((patch.guess > 0) & (sharpness > STRONG_DETAIL))
+    found = (patch.guess > LIKELY) | ((patch.guess > 0) & (sharpness > STRONG_DETAIL))
     count, labels = cv2.connectedComponents(dilated(found, 4).view(np.uint8))
     areas = np.bincount(labels[found], minlength=count)
     main = found & (labels == areas.argmax())

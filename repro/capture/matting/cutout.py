@@ -15,6 +15,15 @@ _LUMA = LUMA[:, None].astype(np.float32)
 FAINT_CONTRAST = 14.0  # levels; below it the outline says more about an edge than colour does
 OUTLINE_TRUST = 0.25  # the weight of the outline beside that of colour, at any contrast
 NOISE_BELOW, NOISE_ABOVE = 0.06, 0.92  # alphas beyond these are 0 and 1
+RIM_LEVELS = 12, 251  # of the blurred outline, between which pixels are unmixed
+# Cameras store colour at half the resolution of brightness, so brightness counts for more.
+RGB_WEIGHT, LUMA_WEIGHT = 0.3, 2.1
+LEAST_STEEPNESS = 1.6  # by which the blurred outline is sharpened again
+# A glossy edge mirrors the backdrop and so looks half transparent. The blurred outline limits that:
+# these are the values of it from which alpha must be over 0, and at which it may reach 1.
+MUST_SHOW, MAY_BE_SOLID = 0.45, 0.2
+GREY_HUE = 200  # squared levels of a backdrop's hue, below which little spill is removed
+REMAP_ROW = 1024
 CORE_WEIGHTS = {3: 1, 2: 0.2, 1: 0.02, 0: 0.002}  # added for lying so many pixels from the edge
 
 
@@ -44,12 +53,12 @@ def soft_edge(photo: np.ndarray, patch: Patch, inside_outline: np.ndarray) -> Cu
     """Each rim pixel is unmixed into the colours on either side of it."""
     mask = inside_outline.view(np.uint8)
     zoom = patch.box.size_wh[0] / mask.shape[1]
-    inside = fill_in(patch.picture, _core(mask), 1.2)
-    behind = patch.plate + fill_in(patch.picture - patch.plate, _core(1 - mask), 1.2)
+    inside = fill_in(patch.picture, _core(mask), sigma=1.2)
+    behind = patch.plate + fill_in(patch.picture - patch.plate, _core(1 - mask), sigma=1.2)
     rough = cv2.resize(cv2.GaussianBlur(mask * np.uint8(255), (5, 5), 0.8), patch.box.size_wh)
     rgba = cv2.cvtColor(patch.box.of(photo), cv2.COLOR_RGB2RGBA)
     rgba[..., 3] = cv2.threshold(rough, 127, 255, cv2.THRESH_BINARY)[1]
-    rim = np.flatnonzero(cv2.inRange(rough, 12, 251) > 0)
+    rim = np.flatnonzero(cv2.inRange(rough, *RIM_LEVELS) > 0)
     pixels = rgba.reshape(-1, 4).view(np.uint32)[:, 0]  # one gather and one scatter serve all four
     y, x = np.divmod(rim.astype(np.int32), rough.shape[1])
     at = (x + 0.5) / zoom - 0.5, (y + 0.5) * mask.shape[0] / rough.shape[0] - 0.5
@@ -68,25 +77,23 @@ def _unmixed(
     colour: np.ndarray, fore: np.ndarray, back: np.ndarray, prior: np.ndarray, zoom: float
 ) -> np.ndarray:
     """(4, N) straight RGBA from (3, N) colours. `prior` is the blurred outline, in 0..1."""
-    # Cameras store colour at half the resolution of brightness, so brightness counts for more.
     gap = fore - back
-    axis = 0.3 * gap + 2.1 * _LUMA * (gap * _LUMA).sum(0)
-    shape = np.clip((prior - 0.5) * max(1.6, zoom) + 0.5, 0, 1)
+    axis = RGB_WEIGHT * gap + LUMA_WEIGHT * _LUMA * (gap * _LUMA).sum(0)
+    shape = np.clip((prior - 0.5) * max(LEAST_STEEPNESS, zoom) + 0.5, 0, 1)
     contrast = (gap * axis).sum(0)
     trust = FAINT_CONTRAST**2 + OUTLINE_TRUST * contrast
     alpha = (((colour - back) * axis).sum(0) + trust * shape) / (contrast + trust)
-    # A glossy edge mirrors the backdrop and so looks half transparent. The outline limits that.
-    least, most = np.clip(prior * 2 - 0.9, 0, 1), np.clip(prior * 5, 0, 1)
+    least, most = np.clip((prior - MUST_SHOW) * 2, 0, 1), np.clip(prior * (1 / MAY_BE_SOLID), 0, 1)
     alpha = np.clip((alpha - NOISE_BELOW) / (NOISE_ABOVE - NOISE_BELOW), least, most)
 
     detail = (colour + (1 - alpha) * gap - fore) * alpha
     hue = back - back.mean(0)
-    spill = np.maximum((detail * hue).sum(0), 0) / ((hue * hue).sum(0) + 200)
+    spill = np.maximum((detail * hue).sum(0), 0) / ((hue * hue).sum(0) + GREY_HUE)
     return np.vstack([fore + detail - spill * hue, alpha * 255])
 
 
 def cleared(rgba: np.ndarray) -> np.ndarray:
-    """Black where nothing shows, which halves the file."""
+    """With its transparent pixels black, which halves the size of its file."""
     pixels = rgba.view(np.uint32)
     return (pixels * (pixels >= 1 << 24)).view(np.uint8)
 
@@ -99,6 +106,6 @@ def _core(mask: np.ndarray) -> np.ndarray:
 
 def _sample(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """(3, N) bilinear samples. The points go in rows, since remap takes 32,767 at most."""
-    maps = (np.resize(v.astype(np.float32), (len(v) // 1024 + 1, 1024)) for v in (x, y))
+    maps = (np.resize(v.astype(np.float32), (len(v) // REMAP_ROW + 1, REMAP_ROW)) for v in (x, y))
     samples = cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.ascontiguousarray(samples.reshape(-1, 3)[: len(x)].T)

@@ -23,14 +23,22 @@ from gddne.repro.capture.masks import (
 from gddne.repro.capture.matting.cues import Cues
 from gddne.repro.capture.matting.proposals import Proposal, Proposals
 
-POINTS, RETRIED = 10, 3
+POINTS, RETRIED = 10, 3  # prompts; and unsure masks whose boxes are prompts too
+SPOTS = 1000  # drawn from the detail, and clustered into those points
+SPOT_TRIMS = 0.002, 0.05  # shares of the spots that two box prompts leave out on each side
+TIGHT_MARGIN, LOOSE_MARGIN = 0.03, 0.15  # of a box prompt's size
+NEIGHBOUR_REACH = 0.06  # of a part's size: how far outside it its neighbours are prompted
 STILL_WEIGHT = 0.05  # of detail that does not move, beside detail that does
-INSIDE = 0.9  # share of a part that its whole covers
+INSIDE, APART = 0.9, 0.2  # shares of a mask that its whole covers, and that another thing may
+LEAST_ADDED = 0.01  # share of a whole that lies beyond its part
+LEAST_THIN = 0.25  # area of the thin parts that SAM has lost, over that of its mask
 GROWTH_ROUNDS, MOST_NEIGHBOURS = 3, 3
 MOST_OVER_LABEL = 5  # an object's area over its label's
+MOST_OVER_PART = 3  # a neighbour's area over a part's; the inverse if it leaves the picture
+QUALITY_SLACK = 0.05  # by which a whole that leaves the picture may score below its part
 LEAST_SHARP = 0.6  # share of a part's outline that is a sharp edge; a shadow's has less
 # A whole wins over its part if quality times area to this power is larger. The second is for what
-# the colour key shows to be no backdrop.
+# stands out from a plain backdrop.
 AREA_POWER, KEYED_AREA_POWER = 0.35, 1.5
 
 
@@ -49,11 +57,11 @@ def pick_unaided(proposals: Proposals) -> Pick | None:
     if not len(x):
         return None
     rng = np.random.default_rng(0)
-    drawn = rng.choice(len(x), 1000, p=interest[y, x] / interest[y, x].sum())
-    spots = np.stack([x, y], 1)[drawn] + rng.random((1000, 2))
+    drawn = rng.choice(len(x), SPOTS, p=interest[y, x] / interest[y, x].sum())
+    spots = np.stack([x, y], 1)[drawn] + rng.random((SPOTS, 2))
     centres = kmeans2(spots, POINTS, minit="++", seed=rng)[0]
     readings = proposals.at_points([*centres, np.divide(proposals.frame.size_wh, 2).tolist()])
-    boxes = [np.quantile(spots, (cut, 1 - cut), axis=0).ravel().tolist() for cut in (0.002, 0.05)]
+    boxes = [np.quantile(spots, (cut, 1 - cut), axis=0).ravel().tolist() for cut in SPOT_TRIMS]
     # SAM is seldom sure of the whole around a point, but it is once it has that whole's box.
     unsure = [each for each in readings if not each.is_sure and not each.runs_out]
     unsure.sort(key=lambda each: -interest[each.mask].sum())
@@ -71,13 +79,13 @@ def pick_unaided(proposals: Proposals) -> Pick | None:
     mask = _with_thin_parts(best.mask, proposals)
     near, scores = dilated(mask, 2), _scores(proposals, interest)
     own = max((s for each, s in scores.items() if share_of(near, each.mask) > INSIDE), default=0)
-    rival = max((s for each, s in scores.items() if share_of(near, each.mask) < 0.2), default=0)
+    rival = max((s for each, s in scores.items() if share_of(near, each.mask) < APART), default=0)
     explains = float(interest[near].sum() / interest.sum())
     return Pick(mask, explains, rival / max(own, 1e-9), bool(proposals.supports))
 
 
 def pick_at_point(proposals: Proposals, point_xy: tuple[int, int]) -> Pick | None:
-    """The best of the point's readings, and of those that their boxes give."""
+    """The best of SAM's masks for the point, and for the boxes around those masks."""
     readings = proposals.at_points([point_xy])
     if not (boxes := [each.box for each in readings if not each.runs_out]):
         return None
@@ -90,9 +98,9 @@ def pick_at_point(proposals: Proposals, point_xy: tuple[int, int]) -> Pick | Non
 
 
 def pick_in_box(proposals: Proposals, box: Box) -> Pick | None:
-    """The surest reading that fills the box and stays within it."""
+    """The surest mask that fills the box and stays within it."""
     inside = np.zeros_like(proposals.cues.detail)
-    box.padded(0.03, proposals.frame).of(inside)[:] = True
+    box.padded(TIGHT_MARGIN, proposals.frame).of(inside)[:] = True
 
     def fit(each: Proposal) -> float:
         extent = np.minimum(np.divide(each.box.size_wh, np.maximum(box.size_wh, 1)), 1).prod()
@@ -110,7 +118,7 @@ def _interest(cues: Cues) -> np.ndarray:
 
 
 def _scores(proposals: Proposals, interest: np.ndarray) -> dict[Proposal, float]:
-    """A wall has much of the detail along its outline too, so density counts as well."""
+    """By the detail that each holds, and by its density: a wall's outline has much detail too."""
     scores = {}
     for each in proposals.objects():
         held = interest[dilated(each.mask, 2)]
@@ -122,7 +130,7 @@ def _scores(proposals: Proposals, interest: np.ndarray) -> dict[Proposal, float]
 def _grown(proposals: Proposals, part: Proposal, interest: np.ndarray) -> Proposal:
     """The whole that `part` belongs to. Its neighbours are tried as other parts of that."""
     for _ in range(GROWTH_ROUNDS):
-        boxes = {part.box.padded(share, proposals.frame) for share in (0.03, 0.15)}
+        boxes = {part.box.padded(share, proposals.frame) for share in (TIGHT_MARGIN, LOOSE_MARGIN)}
         boxes |= {part.box.union(each.box) for each in _neighbours(proposals, part, interest)}
         proposals.in_boxes(sorted(boxes))
         if proposals.has_support(part):
@@ -141,19 +149,23 @@ def _grown(proposals: Proposals, part: Proposal, interest: np.ndarray) -> Propos
 
 
 def _is_cut_off_whole(whole: Proposal, part: Proposal) -> bool:
-    """Of an object that leaves the picture, the label must not be taken for all.
+    """Whether `whole` is an object that leaves the picture, and `part` only its label.
 
     An arm leaves it too, but does not surround what it holds. A backdrop is far larger.
     """
     if whole.area > MOST_OVER_LABEL * part.area or in_a_corner(whole.mask):
         return False
     surrounds = share_of(eroded(whole.mask, 3), outline_of(part.mask)) > 0.5
-    return surrounds and whole.quality > part.quality - 0.05
+    return surrounds and whole.quality > part.quality - QUALITY_SLACK
 
 
 def _neighbours(proposals: Proposals, part: Proposal, interest: np.ndarray) -> list[Proposal]:
     left, top, right, bottom = part.box
-    x, y, reach = (left + right) / 2, (top + bottom) / 2, 2 + 0.06 * max(part.box.size_wh)
+    x, y, reach = (
+        (left + right) / 2,
+        (top + bottom) / 2,
+        2 + NEIGHBOUR_REACH * max(part.box.size_wh),
+    )
     outside = [(x, top - reach), (x, bottom + reach), (left - reach, y), (right + reach, y)]
     proposals.at_points([*outside, (x, (top + y) / 2)])  # the last finds what is on a disc
     near = dilated(part.mask, 3)
@@ -162,7 +174,8 @@ def _neighbours(proposals: Proposals, part: Proposal, interest: np.ndarray) -> l
         for each in proposals.distinct
         if each.is_sure
         and 0 < share_of(near, each.mask) < INSIDE
-        and each.area < (part.area / 3 if each.runs_out else part.area * 3)
+        and each.area
+        < (part.area / MOST_OVER_PART if each.runs_out else part.area * MOST_OVER_PART)
         and not proposals.has_support(each)
     ]
     touching.sort(key=lambda each: -each.quality * interest[each.mask & ~near].sum())
@@ -171,20 +184,19 @@ def _neighbours(proposals: Proposals, part: Proposal, interest: np.ndarray) -> l
 
 def _worth(whole: Proposal, part: Proposal, cues: Cues) -> float:
     added = whole.mask & ~dilated(part.mask, 2)
-    if share_of(added, whole.mask) < 0.01:
+    if share_of(added, whole.mask) < LEAST_ADDED:
         return whole.quality
     is_attached = share_of(connected_to(dilated(whole.mask), part.mask), added) > INSIDE
     is_sharp = share_of(dilated(cues.detail), outline_of(whole.mask) & added) > LEAST_SHARP
     if not (whole.is_sure and is_attached and is_sharp):
         return 0
-    is_keyed = cues.key is not None and share_of(cues.key, added) > 0.5
-    return whole.quality * (whole.area / part.area) ** (
-        KEYED_AREA_POWER if is_keyed else AREA_POWER
-    )
+    stands_out = cues.key is not None and share_of(cues.key, added) > 0.5
+    power = KEYED_AREA_POWER if stands_out else AREA_POWER
+    return whole.quality * (whole.area / part.area) ** power
 
 
 def _with_thin_parts(mask: np.ndarray, proposals: Proposals) -> np.ndarray:
-    """SAM loses much of a thing that is all wires or tubes. On a plain backdrop the key has it."""
+    """Add the wires or tubes that SAM has lost, if they stand out from a plain backdrop."""
     cues = proposals.cues
     if cues.key is None:
         return mask
@@ -194,5 +206,5 @@ def _with_thin_parts(mask: np.ndarray, proposals: Proposals) -> np.ndarray:
     thin = rest & ~dilated(opened(rest, 3), 2)
     if cues.moving.any():  # a cable is thin too
         thin &= dilated(cues.moving, 2)
-    is_much = np.count_nonzero(thin) > 0.25 * np.count_nonzero(mask & cues.key)
+    is_much = np.count_nonzero(thin) > LEAST_THIN * np.count_nonzero(mask & cues.key)
     return mask | (dilated(thin, 2) & cues.key) if is_much else mask

@@ -17,6 +17,7 @@ from gddne.repro.capture.matting.outline import Patch
 BARE, STRONG = 10.0, 40.0  # levels from the backdrop
 LEAST_STRONG = 0.85  # share of the outline; an object with less has parts as pale as a gap
 MOST_UNEVEN = 0.3  # share of a gap
+LEAST_OPEN = 0.25  # share of a hole in which the backdrop shows
 SOLID = 0.08  # of the patch: the least thickness of a part that is not thin
 # Shares of a hole's outline. White print on white is as bare as a gap, but has solid walls.
 MOST_SOLID_IN_A_GAP, MOST_SOLID_IN_A_HANDLE = 0.25, 0.7
@@ -43,11 +44,11 @@ def bare_gaps(patch: Patch, mask: np.ndarray) -> np.ndarray:
 
 
 def without_print_holes(mask: np.ndarray, shows_backdrop: np.ndarray) -> np.ndarray:
-    """A hole is print in the backdrop's colour, unless it is in a handle or shows the backdrop."""
+    """Fill the holes, as print in the backdrop's colour, but for handles and those that show it."""
     holes = filled(mask) & ~mask
     if not holes.any():
         return mask
-    is_open = _share_by_piece(holes, shows_backdrop, holes) >= 0.25
+    is_open = _share_by_piece(holes, shows_backdrop, holes) >= LEAST_OPEN
     return mask | (holes & ~is_open & ~thin_walled(holes, mask, MOST_SOLID_IN_A_HANDLE))
 
 
@@ -55,7 +56,7 @@ def _shaded(patch: Patch, mask: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
     """A part in the backdrop's colour has some shading, where a gap is as even as the backdrop."""
     faint, light = mask & (patch.seen.strength < STRONG), abs(cv2.blur(patch.seen.light, (3, 3)))
     uneven = light > 2 * np.percentile(light[backdrop], 75) + 2
-    return faint & (_share_by_piece(faint, uneven, eroded(faint, 3), 4) > MOST_UNEVEN)
+    return faint & (_share_by_piece(faint, uneven, eroded(faint, 3), neighbours=4) > MOST_UNEVEN)
 
 
 def thin_walled(holes: np.ndarray, body: np.ndarray, most_solid: float) -> np.ndarray:

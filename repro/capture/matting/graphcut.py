@@ -1,4 +1,4 @@
-"""The cheapest outline, given each pixel's evidence and the picture's edges."""
+"""A graph cut: the best mask, given each pixel's evidence and the picture's edges."""
 
 import cv2
 import numpy as np

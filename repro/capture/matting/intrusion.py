@@ -9,15 +9,18 @@ from gddne.repro.capture.footage.shots import RingFootage, Shot
 from gddne.repro.capture.imaging import exposure_ratio, reduced, resized
 from gddne.repro.capture.masks import along_border, connected_to, dilated, opened, share_of
 from gddne.repro.capture.matting.cutout import Cutout
-from gddne.repro.capture.matting.difference import Difference, first_guess
+from gddne.repro.capture.matting.difference import LIKELY, Difference, first_guess
 
 SIDE, SAMPLES = 128, 7
 NOISE = 4.0  # levels
-MOST_SWAY = 0.02  # share of a photo's edge that may differ from the usual picture
+EDGE_PIXELS = 8
+MOST_SWAY = 0.02  # share of a photo's edge that may differ from the median picture
 
 
 @dataclass(frozen=True)
 class UsualPicture:
+    """The median of a ring's photos, against which a hand stands out."""
+
     picture: np.ndarray  # float32 RGB, small
 
     @classmethod
@@ -25,7 +28,7 @@ class UsualPicture:
         """None if the ring has none, as when the camera sways or the photos were cropped."""
         photos = [reduced(photo, SIDE) for photo in footage.samples(shots, SAMPLES).values()]
         usual = cls(np.median(photos, 0).astype(np.float32))
-        sway = [share_of(new, along_border(new, 8)) for new in map(usual._new_in, photos)]
+        sway = [share_of(new, along_border(new, EDGE_PIXELS)) for new in map(usual._new_in, photos)]
         return usual if np.median(sway) < MOST_SWAY else None
 
     def intrusion(self, photo: np.ndarray, cutout: Cutout) -> float:
@@ -39,4 +42,4 @@ class UsualPicture:
         """Where it differs, by more than a shadow or the exposure explains."""
         seen = resized(photo, self.picture.shape[1::-1]).astype(np.float32)
         seen *= exposure_ratio(self.picture, seen, stride=4)
-        return opened(first_guess(Difference.between(seen, self.picture), NOISE, NOISE) > 0.5)
+        return opened(first_guess(Difference.between(seen, self.picture), NOISE, NOISE) > LIKELY)

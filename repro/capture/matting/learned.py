@@ -10,6 +10,7 @@ from gddne.repro.capture.boxes import Box, in_pixels, in_shares, union_of
 from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
 from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.masks import (
+    SMALLEST_PART,
     along_border,
     connected_to,
     dilated,
@@ -23,7 +24,12 @@ from gddne.repro.capture.matting.backdrop import backdrop_around
 from gddne.repro.capture.matting.cutout import soft_edge
 from gddne.repro.capture.matting.gaps import BARE, STRONG, bare_gaps, without_print_holes
 from gddne.repro.capture.matting.interface import BY_SAM, PROPAGATED, Doubt, Matte
-from gddne.repro.capture.matting.outline import OUTLINE_COST_WITH_PRIOR, Patch, learn_colours
+from gddne.repro.capture.matting.outline import (
+    OUTLINE_COST_WITH_PRIOR,
+    ROI_MARGIN,
+    Patch,
+    learn_colours,
+)
 from gddne.repro.capture.matting.propagation import SURE, KeyFrame, propagate
 from gddne.repro.capture.matting.reference import Reference
 from gddne.repro.capture.matting.sam import Sam
@@ -36,12 +42,13 @@ KEY_FRAMES = 24  # of each ring: one every 15 degrees
 FIRST_KEYS = 4  # that show where in its photos a ring has the object
 MOST_EXAMPLES = 12  # that the colours are learned from
 WHOLE = np.array([0.0, 0, 1, 1])
-PATCH_MARGIN = 0.1
+ROUGH_SIZE = 64, 64  # of the mask that keeps the object out of the backdrop's colour
+SURROUNDING_PIXELS, SURROUNDING_QUANTILE = 12, 0.98  # of what a hole may show
 LEAST_QUALITY = 0.85  # the IoU that SAM expects, or that it has with colour
 MOST_CHANGED = 0.02  # share of a propagated mask that colour may overturn where that is sure
 SAM_WEIGHT = 1.5  # of its log-odds, beside colour's
 LEAN = 1.0  # log-odds; the masks that SAM draws from memory run a little small
-MOST_BEYOND = 0.03  # length of a mask along its patch's edge, over the root of its area
+MOST_BEYOND = 0.03  # length of a mask along its region's edge, over the root of its area
 MOST_MISSING = 0.1  # of its area, that may adjoin a mask and have its colours
 
 
@@ -97,7 +104,7 @@ class LearnedMatting:
         box, prior = carried
         patch = Patch.of(photo, box, backdrop_around(photo, box, prior > 0, self.blank))
         prior = _with_gaps(patch, resized(prior, patch.size_wh))
-        matte, mask = self._finish(photo, patch, prior, PROPAGATED, 1.0)
+        matte, mask = self._finish(photo, patch, prior, PROPAGATED, quality=1.0)
         changed = eroded(np.where(mask, prior < -SURE, prior > SURE))
         is_right = np.count_nonzero(changed) < MOST_CHANGED * np.count_nonzero(mask)
         return matte if is_right and max(matte.checks.values(), default=1) < 1 else None
@@ -109,9 +116,9 @@ class LearnedMatting:
         return self._finish(photo, patch, prior, BY_SAM, sighting.prediction.quality)[0]
 
     def _sighted(self, photo: np.ndarray, sighting: Sighting) -> tuple[Patch, np.ndarray]:
-        box = in_pixels(sighting.extent, photo).padded(PATCH_MARGIN, Box.whole(photo))
+        box = in_pixels(sighting.extent, photo).padded(ROI_MARGIN, Box.whole(photo))
         view = in_shares(box, photo)
-        rough = sighting.logits(view, (64, 64)) > 0
+        rough = sighting.logits(view, ROUGH_SIZE) > 0
         patch = Patch.of(photo, box, backdrop_around(photo, box, rough, self.blank))
         return patch, _with_gaps(patch, sighting.logits(view, patch.size_wh))
 
@@ -120,16 +127,16 @@ class LearnedMatting:
     ) -> tuple[Matte, np.ndarray]:
         colour = patch.evidence(self.model)
         mask = patch.cut(colour + SAM_WEIGHT * (prior + LEAN), OUTLINE_COST_WITH_PRIOR)
-        mask = without_specks(connected_to(mask, prior > 0), 0.002)
-        around = patch.seen.strength[dilated(mask, 12) & ~dilated(filled(mask), 3)]
+        mask = without_specks(connected_to(mask, prior > 0), SMALLEST_PART)
+        around = patch.seen.strength[dilated(mask, SURROUNDING_PIXELS) & ~dilated(filled(mask), 3)]
         if around.size:  # a hole shows what lies around the object, be that paper, shade or a room
-            mask = without_print_holes(mask, patch.seen.strength < np.quantile(around, 0.98) + BARE)
+            most = np.quantile(around, SURROUNDING_QUANTILE) + BARE
+            mask = without_print_holes(mask, patch.seen.strength < most)
         cutout = soft_edge(photo, patch, mask) if mask.any() else None
         if not cutout:
             return Matte(None, method), mask
         area = np.count_nonzero(mask)
-        keyed = colour > 0
-        agreement = max(quality, iou(dilated(keyed, 2), dilated(mask, 2)))
+        agreement = max(quality, iou(dilated(colour > 0, 2), dilated(mask, 2)))
         beside = opened((colour > 1) & ~dilated(mask, 2), 2)
         attached = connected_to(beside, dilated(mask, 5))
         missing = attached & ~connected_to(attached, along_border(mask, 2))

@@ -1,7 +1,8 @@
-"""The slides' model: a pixel is foreground, background or shadow, each a Gaussian mixture.
+"""Sapp, Saxena and Ng's model: foreground, background and shadow are each a Gaussian mixture.
 
 A pixel is described by how it differs from the empty backdrop behind it, so one set of mixtures
-serves a whole ring under uneven light.
+serves a whole ring under uneven light. The fit is written out because scikit-learn takes three
+times as long to fit and tabulate them.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,12 @@ CELLS = 56  # along each axis of the look-up table
 KNEE = 3.0  # levels; the table's cells are even up to here, and grow beyond
 _STEP = 2 * np.arcsinh(320 / KNEE) / (CELLS - 1)
 _CELL_OF = (np.arcsinh(np.arange(-319.75, 320, 0.5) / KNEE) / _STEP + CELLS / 2).astype(np.int32)
-MOST_SAMPLES = 6000
+FOREGROUND_COMPONENTS, BACKGROUND_COMPONENTS, SHADOW_COMPONENTS = 10, 4, 5
+BACKGROUND_PRIOR, SHADOW_PRIOR = 0.6, 0.4
+FEWEST_PER_COMPONENT, MOST_SAMPLES = 20, 6000  # points
+EM_ROUNDS = 10
+# No Gaussian is finer than the table, whose cells are this share of their distance from 0 wide.
+LEAST_VARIANCE, CELL_WIDTH = 0.5, 0.08
 STRAY = 1e-8  # density left for colours that a class has never shown
 
 
@@ -34,9 +40,10 @@ class ColourModel:
             np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3)
         )
         blotch = BLOTCH * np.median(np.hypot(*foreground.T[1:])) if len(foreground) else 0.0
-        fg = _density(foreground, 10, cells, 0)
-        bg, sh = _density(background, 4, cells, blotch), _density(shadow, 5, cells, blotch)
-        return cls(np.log((fg + STRAY) / (0.6 * bg + 0.4 * sh + STRAY / 20)).astype(np.float32))
+        fg = _density(foreground, FOREGROUND_COMPONENTS, cells, 0)
+        bare = BACKGROUND_PRIOR * _density(background, BACKGROUND_COMPONENTS, cells, blotch)
+        shaded = SHADOW_PRIOR * _density(shadow, SHADOW_COMPONENTS, cells, blotch)
+        return cls(np.log((fg + STRAY) / (bare + shaded + STRAY / 20)).astype(np.float32))
 
     def log_odds(self, seen: Difference) -> np.ndarray:
         a, b, c = (
@@ -57,7 +64,7 @@ def _density(points: np.ndarray, components: int, cells: np.ndarray, spread: flo
 
     Half of every component is widened by `spread` levels, which gives it tails.
     """
-    if len(points) < 20 * components:
+    if len(points) < FEWEST_PER_COMPONENT * components:
         return np.zeros(len(cells))
     points = points[np.random.default_rng(0).permutation(len(points))[:MOST_SAMPLES]].astype(float)
     terms = _quadratic(points)
@@ -68,12 +75,12 @@ def _density(points: np.ndarray, components: int, cells: np.ndarray, spread: flo
         members = np.flatnonzero(group == widest)
         group[members[points[members, axis].argsort()[len(members) // 2 :]]] = new
     share = np.eye(components)[group]
-    for _ in range(10):
+    for _ in range(EM_ROUNDS):
         moments = share.T @ terms
         mass = moments[:, 12:] + 1e-9
         mean = moments[:, 9:12] / mass
         covariance = (moments[:, :9] / mass).reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None]
-        covariance += np.eye(3) * (0.5 + (0.08 * mean[:, None]) ** 2)  # no finer than the table
+        covariance += np.eye(3) * (LEAST_VARIANCE + (CELL_WIDTH * mean[:, None]) ** 2)
         logs = terms @ _coefficients(mass[:, 0] / len(points), mean, covariance).T
         share = np.exp(logs - logsumexp(logs, 1, keepdims=True))
     widths = {0.0, spread}

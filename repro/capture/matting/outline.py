@@ -1,4 +1,4 @@
-"""The object's outline at a working size: a minimum cut of the evidence, along sharp edges."""
+"""The region of interest around the object, in which a minimum cut finds its outline."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,18 +10,29 @@ import numpy as np
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.imaging import local_range, reduced
 from gddne.repro.capture.matting.backdrop import Backdrop
-from gddne.repro.capture.matting.difference import OPPONENT, TINT_GAIN, Difference, first_guess
+from gddne.repro.capture.matting.difference import (
+    LIGHT_SIGMAS,
+    OPPONENT,
+    TINT_GAIN,
+    Difference,
+    first_guess,
+)
 from gddne.repro.capture.matting.graphcut import cheapest_cut
 from gddne.repro.capture.matting.mixtures import ColourModel
 
 WORKING_SIDE = 384  # of the object's box
+ROI_MARGIN = 0.1  # of the object's size, around it
 # Colour's log-odds are held to this, and SAM's reach about 10. So colour decides only where SAM
 # is unsure: along the outline, in gaps and on thin parts.
 COLOUR_LIMIT = 4.0
-GUESS_SHARE = 0.3  # of the colour evidence, that stays with the rule once mixtures are fitted
+GUESS_SHARE = 0.3  # of the colour evidence, that stays with the heuristic once mixtures are fitted
 # The cost of a pixel of outline where the picture shows no edge, in log-odds. Colour alone needs
 # more of it, to tell a grey object from its soft shadow.
 OUTLINE_COST_ALONE, OUTLINE_COST_WITH_PRIOR = 8.0, 2.0
+# Shares of that cost: what is always paid, what a sharp edge saves, and what a steep one saves.
+BASE_COST, SHARP_SAVING, STEEP_SAVING = 0.03, 0.85, 0.15
+STEEP_SLOPE, EDGE_NOISE = 300, 1.5  # squared levels for each pixel
+RINGING = 0.012  # of the contrast nearby, that a codec leaves as false edges
 
 
 @dataclass(frozen=True)
@@ -67,18 +78,18 @@ class Patch:
 
 
 def learn_colours(examples: Iterable[tuple[Patch, np.ndarray, np.ndarray]]) -> ColourModel | None:
-    """From patches, each with the masks of what is surely the object and surely not."""
+    """From regions, each with the masks of what is surely the object and surely not."""
     points = []
     for patch, inside, outside in examples:
-        dim = patch.seen.light < -3 * patch.backdrop.light_noise
+        dim = patch.seen.light < -LIGHT_SIGMAS * patch.backdrop.light_noise
         points.append([patch.seen.at(where) for where in (inside, outside & ~dim, outside & dim)])
     return ColourModel.fit(*map(np.concatenate, zip(*points))) if points else None
 
 
 def _parting_costs(picture: np.ndarray, strength: np.ndarray) -> Iterator[np.ndarray]:
-    """Across, then down, up to about 1. Low at sharp edges, which objects have and shadows lack."""
+    """The cost of cutting across, then down. It is low at sharp edges, which shadows lack."""
     planes = cv2.split(cv2.transform(picture, OPPONENT * [[1], [TINT_GAIN], [TINT_GAIN]]))
-    ringing = 0.012 * local_range(strength, pixels=4)
+    ringing = RINGING * local_range(strength, pixels=4)
     for shape in ((1, -1), (-1, 1)):
         step = np.array([0, -1, 1], np.float32).reshape(shape)
         gentle = cv2.getGaussianKernel(7, 1.5, cv2.CV_32F).reshape(shape)
@@ -88,5 +99,6 @@ def _parting_costs(picture: np.ndarray, strength: np.ndarray) -> Iterator[np.nda
             excess = slope - cv2.filter2D(slope, -1, gentle)
             sharp += np.minimum(np.maximum(excess * slope, 0), excess * excess)
             steep += slope * slope
-        noise = 1.5 + 4 * float(np.median(sharp[::4, ::4])) + ringing * ringing
-        yield 0.03 + 0.85 / (1 + sharp / (2 * noise)) + 0.15 / (1 + steep / 300)
+        noise = EDGE_NOISE + 4 * float(np.median(sharp[::4, ::4])) + ringing * ringing
+        cost = BASE_COST + SHARP_SAVING / (1 + sharp / (2 * noise))
+        yield cost + STEEP_SAVING / (1 + steep / STEEP_SLOPE)

@@ -1,4 +1,4 @@
-"""Carrying SAM's masks by optical flow from two key frames to a frame between them."""
+"""Carrying SAM's masks by optical flow from two keyframes to a frame between them."""
 
 from dataclasses import dataclass
 
@@ -8,14 +8,14 @@ import numpy as np
 from gddne.repro.capture.boxes import Box, in_pixels, in_shares, union_of
 from gddne.repro.capture.imaging import aligned, reduced, resized
 from gddne.repro.capture.masks import eroded, opened, share_of
+from gddne.repro.capture.matting.outline import ROI_MARGIN
 from gddne.repro.capture.matting.tracking import Sighting
 
-FLOW_SIDE = 192
-MARGIN = 0.1
+FLOW_SIDE, LEAST_FLOW_SIDE = 192, 32  # a smaller picture has no room for the flow's windows
 SURE = 2.0  # log-odds
-MOST_CONFLICT = 0.015  # share of the object that one key is sure of, and the other sure against
+MOST_CONFLICT = 0.015  # share of the object on which two keyframes are sure and disagree
 UNLIKE = 30  # levels
-MOST_UNLIKE = 0.01  # share of the object that may look like neither key
+MOST_UNLIKE = 0.01  # share of the object that may look like neither keyframe
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class KeyFrame:
 def propagate(photo: np.ndarray, keys: list[KeyFrame]) -> tuple[Box, np.ndarray] | None:
     """A box in the photo and the object's log-odds in it.
 
-    None unless the keys agree with each other and with the photo: a hand may have come between.
+    None unless the keyframes agree with each other and the photo: a hand may have come between.
     """
     box = in_pixels(union_of([key.sighting.extent for key in keys]), photo)
-    box = box.padded(MARGIN, Box.whole(photo))
+    box = box.padded(ROI_MARGIN, Box.whole(photo))
     view, picture = in_shares(box, photo), reduced(box.of(photo), FLOW_SIDE)
     size_wh = picture.shape[1::-1]
-    if min(size_wh) < 32:  # too small for the flow's patches
+    if min(size_wh) < LEAST_FLOW_SIDE:
         return None
     logits, unlike, soft = [], [], cv2.blur(picture, (3, 3))
     for key in keys:

@@ -17,6 +17,7 @@ from gddne.repro.capture.matting.supports import least_of, support_under
 LEAST_QUALITY, SURE_QUALITY = 0.6, 0.75
 LEAST_AREA = 0.001  # of the picture
 SAME = 0.96  # IoU of two proposals of one thing
+SECOND_PIECE = 0.2  # of the first one's area, for a mask to be of two things
 MOST_SUPPORT = 0.2  # share of a support that an object's mask may take in
 
 
@@ -39,10 +40,9 @@ class Proposal:
 
     @cached_property
     def is_one_piece(self) -> bool:
-        """A box around two things gives a mask of both."""
-        return (
-            cv2.connectedComponents(without_specks(dilated(self.mask), 0.2).view(np.uint8))[0] == 2
-        )
+        """False for the mask of two things that a box around both gives."""
+        pieces = without_specks(dilated(self.mask), SECOND_PIECE)
+        return cv2.connectedComponents(pieces.view(np.uint8))[0] == 2  # with the background
 
     @property
     def is_sure(self) -> bool:
@@ -50,7 +50,7 @@ class Proposal:
 
 
 class Proposals:
-    """Grows with each prompt. Points and boxes are in the cues' pixels. `disc` is the flag."""
+    """The masks from all prompts so far. Prompts are in the cues' pixels, and `disc` is --disc."""
 
     def __init__(self, sam: Sam, features: Features, cues: Cues, disc: str) -> None:
         self.sam, self.features, self.cues, self.disc = sam, features, cues, disc

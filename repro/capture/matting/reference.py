@@ -19,13 +19,15 @@ from gddne.repro.capture.workers import in_parallel
 
 PROBES = 4  # photos in which the object is looked for, each by itself; as many again if need be
 SMALL = 0.3  # of a picture's side; a smaller object is looked at again, enlarged
+ENLARGED_MARGIN = 0.6  # of its size, around it then
 MARGIN = 0.15  # of the object's size, around it in the crops that SAM sees
 AGREES = 0.75  # IoU of one probe's pick with another's, when that is tracked into it
 DIFFERS = 0.3  # the same IoU, below which they are not even a part and its whole
-SAME_MASK = 0.92
-TIE_BREAK = 0.2
-MEMORIES = 2
-MOST_RIVAL = 0.5
+REFINING_MARGINS = 0, 0.025, 0.05  # of the boxes with which a picked mask is asked for again
+SAME_MASK = 0.92  # IoU with it, of an answer that is used
+TIE_BREAK = 0.2  # weight of a probe's own merit, beside the others' agreement
+MEMORIES = 2  # probes that SAM remembers
+MOST_RIVAL = 0.5  # another thing's score over the object's
 LEAST_EXPLAINED, WELL_EXPLAINED = 0.05, 0.4  # shares of a picture's detail
 MOST_PROBES = 0.75  # the share that must agree on a thing that explains little
 LEAST_BESIDE_BEST = 0.3  # of what the best probe explains
@@ -33,16 +35,18 @@ LEAST_BESIDE_BEST = 0.3  # of what the best probe explains
 
 @dataclass(frozen=True)
 class Reference:
-    """SAM finds a thing best at about the size at which it remembers it."""
+    """SAM's memories of the object, at two sizes: it finds a thing best at a size that it knows."""
 
     wide: Sequence[Memory]  # of whole photos
     close: Sequence[Memory]  # of crops around the object
-    extent: np.ndarray  # a box that held the object in all those photos, in shares of their sides
+    extent: np.ndarray  # a normalised box that held the object in all those photos
     on_support: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Probe:
+    """One photo in which the object was looked for, and what was picked there."""
+
     place: int  # of its photo among those that were given
     photo: np.ndarray
     whole: Features
@@ -138,7 +142,7 @@ def _probe(
     probe = within(frame, whole)
     if not probe or max(np.divide(probe.box.size_wh, frame.size_wh)) > SMALL:
         return probe
-    view = probe.box.padded(0.6, frame)
+    view = probe.box.padded(ENLARGED_MARGIN, frame)
     closer = within(view, sam.encode(view.of(photo)))
     if not closer or runs_out(closer.pick.mask):
         return probe
@@ -182,8 +186,8 @@ def _remember(sam: Sam, probes: Sequence[Probe]) -> Reference:
 
 
 def _refined(sam: Sam, features: Features, mask: np.ndarray) -> np.ndarray:
-    """A crop shows tips and corners that were lost in the picture in which the mask was picked."""
-    boxes = [Box.around(mask).padded(share, Box.whole(mask)) for share in (0, 0.025, 0.05)]
+    """The mask as SAM draws it in a crop, with tips and corners that the whole photo lost."""
+    boxes = [Box.around(mask).padded(share, Box.whole(mask)) for share in REFINING_MARGINS]
     finer = [each.at(features.size_wh) for each in sam.from_boxes(features, boxes)]
     alike = [logits for logits in finer if iou(logits > 0, mask) > SAME_MASK]
     return np.mean(alike, 0) > 0 if alike else mask

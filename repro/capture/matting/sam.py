@@ -82,11 +82,11 @@ class Sam:
         return Features(picture.shape[1::-1], maps, found.fpn_position_encoding[-1].float())
 
     def from_points(self, features: Features, points_xy: np.ndarray) -> list[Prediction]:
-        """Three readings of each point, in the picture's pixels: roughly a part, and two wholes."""
+        """Three masks for each point, in the picture's pixels: roughly a part, and two wholes."""
         return self._prompted(features, np.reshape(points_xy, (-1, 1, 2)))
 
     def from_boxes(self, features: Features, boxes: Sequence[Sequence[float]]) -> list[Prediction]:
-        """Three readings of each box, given as left, top, right and bottom."""
+        """Three masks for each box, given as left, top, right and bottom."""
         return self._prompted(features, np.reshape(boxes, (-1, 2, 2)))
 
     @torch.inference_mode()

@@ -1,4 +1,4 @@
-"""The slides' shadow layer: the share of the light that the object takes from its backdrop."""
+"""The shadow layer: the share of the light that the object takes from its backdrop."""
 
 import cv2
 import numpy as np
@@ -13,15 +13,20 @@ from gddne.repro.capture.matting.outline import Patch
 REACH = 0.4  # of the object's box, that its shadow may lie beyond it
 SHADOW_SIDE = 160
 FAINTEST = 0.02  # share of the light
+COVERED_ALPHA = 64  # from which the object hides the backdrop
+# Distances from the object over the root of its area: where a shadow begins to fade, beyond which
+# dark is a fold in the cloth, and over which it fades at the picture's edge.
+FADE_DISTANCE, FOLD_DISTANCE, EDGE_FADE = 0.45, 0.6, 0.08
+FOLD_PERCENTILE, FEWEST_FOLD_PIXELS = 4, 200
 SHARP_EDGE = 6.0  # levels of fine detail, which no soft shadow has
 MOST_SHARP = 0.01  # share of a shadow that may be sharp edges; more is a disc, print or clutter
 
 
 def with_shadow(cutout: Cutout, photo: np.ndarray, backdrop: Backdrop) -> Cutout:
-    """In a box that holds both. Where the backdrop is too busy to tell a shadow, there is none."""
+    """The cut-out in a box that holds its shadow too; or as it is, if the backdrop is too busy."""
     around = cutout.box.padded(REACH, backdrop.region)
     patch = Patch.of(photo, around, backdrop, SHADOW_SIDE)
-    mask = resized(cutout.box.paste(cutout.rgba[..., 3], around), patch.size_wh) > 64
+    mask = resized(cutout.box.paste(cutout.rgba[..., 3], around), patch.size_wh) > COVERED_ALPHA
     lost = _lost_light(patch, mask)
     light = patch.seen.light
     sharp = abs(light - blurred(light, sigma=1)) > SHARP_EDGE
@@ -38,14 +43,15 @@ def _lost_light(patch: Patch, mask: np.ndarray) -> np.ndarray:
     seen, clear = patch.seen, ~dilated(mask)
     size = np.sqrt(np.count_nonzero(mask)) + 1
     distance = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
-    far = seen.light[distance > 0.6 * size]  # folds in a cloth are dark out there too
-    folds = -float(np.percentile(far, 4)) if far.size > 200 else 0
+    far = seen.light[distance > FOLD_DISTANCE * size]
+    folds = -float(np.percentile(far, FOLD_PERCENTILE)) if far.size > FEWEST_FOLD_PIXELS else 0
     lost = np.maximum(-seen.light - max(2 * patch.backdrop.light_noise, folds), 0) / seen.level
-    lost *= np.clip(seen.level / 25 - 1.4, 0, 1)  # on black there is no light to lose
-    lost = fill_in(lost * clear, clear, 1.0)
-    lost *= np.clip(2 - distance / (0.45 * size), 0, 1)
+    lost *= np.clip(seen.level / 25 - 1.4, 0, 1)  # below level 35 there is no light to lose
+    lost = fill_in(lost * clear, clear, sigma=1.0)
+    lost *= np.clip(2 - distance / (FADE_DISTANCE * size), 0, 1)
     lost *= connected_to((lost > FAINTEST) | mask, mask) & ~eroded(mask, 3)
     for axis, length in enumerate(lost.shape):  # so that the frame's edge draws no line
         steps = np.minimum(np.arange(length), np.arange(length)[::-1])
-        lost *= np.expand_dims(np.minimum(steps / (0.08 * size), 1), 1 - axis).astype(np.float32)
+        fade = np.minimum(steps / (EDGE_FADE * size), 1).astype(np.float32)
+        lost *= np.expand_dims(fade, 1 - axis)
     return lost

@@ -23,6 +23,10 @@ WIDER = 1.3  # a disc is this much wider than the object, at some angle of the t
 STEP = 1.15  # a change of width at the joint, below which two parts are flush
 THINNEST = 0.3  # of the object's width, that a stand has
 LEAST_SIZE = 0.12  # of either one's area, over the other's
+NEARLY_ALL = 0.9  # of one mask, that another covers
+SAME_WIDTH = 0.95
+# Share of a rim's visible edges that are the same in every photo, and the least that is visible.
+LEAST_LASTING, LEAST_VISIBLE = 0.7, 0.3
 LEAST_CUE = 0.05  # share of the picture's moving edges that the object has
 MOST_MOTION = 0.12  # share of a plain support's edges that may seem to move
 
@@ -47,13 +51,14 @@ def support_under(
     hull = hull_of(base)
     if not LEAST_SIZE < np.count_nonzero(top) / np.count_nonzero(hull | top) < 1 - LEAST_SIZE:
         return None
-    if share_of(base | dilated(top, 2), hull) < 0.9:
+    if share_of(base | dilated(top, 2), hull) < NEARLY_ALL:
         return None
 
     shape, rim = lower.of(hull), outline_of(hull) & ~dilated(top, 3)
     is_symmetric = iou(shape, shape[:, ::-1]) > LEAST_SYMMETRY
     # A pale disc on paper shows only a part of its rim.
-    lasts = share_of(cues.lasting, rim) > 0.7 * max(share_of(dilated(cues.detail), rim), 0.3)
+    visible = max(share_of(dilated(cues.detail), rim), LEAST_VISIBLE)
+    lasts = share_of(cues.lasting, rim) > LEAST_LASTING * visible
     oval = iou(shape, _ellipse(width, height)) * is_symmetric
     if width > WIDER * upper.size_wh[0]:
         stands_up = lower.top - upper.top > STANDS_UP * upper.size_wh[1]  # unlike a label
@@ -82,8 +87,8 @@ def least_of(supports: Sequence[np.ndarray]) -> list[np.ndarray]:
         each
         for each, width in zip(supports, widths)
         if not any(
-            narrower > 0.95 * width and share_of(other, each) < 0.9 < share_of(each, other)
-            for other, narrower in zip(supports, widths)
+            span > SAME_WIDTH * width and share_of(other, each) < NEARLY_ALL < share_of(each, other)
+            for other, span in zip(supports, widths)
         )
     ]
 

@@ -10,7 +10,7 @@ from gddne.repro.capture.masks import without_specks
 from gddne.repro.capture.matting.reference import MARGIN, Reference
 from gddne.repro.capture.matting.sam import Prediction, Sam
 
-MOST_LOOKS = 4
+MOST_LOOKS = 4  # at one photo, each in a better crop
 LEAST_PRESENCE = 3.0  # log-odds: 95%. Below it, SAM has often settled for another thing
 LEAST_FILL = 0.5  # of the crop's longer side; an object that is smaller gets a closer crop
 OUTSIDE = -10.0  # log-odds beyond the crop; about SAM's own least
@@ -18,7 +18,7 @@ OUTSIDE = -10.0  # log-odds beyond the crop; about SAM's own least
 
 @dataclass(frozen=True)
 class Sighting:
-    """Boxes are in shares of the photo's sides, so that this serves the photo at any size."""
+    """SAM's mask of the object in a crop. The boxes are normalised, to suit any size of photo."""
 
     crop: np.ndarray
     extent: np.ndarray  # of the object
@@ -44,7 +44,7 @@ def sight(sam: Sam, reference: Reference, photo: np.ndarray, guess: np.ndarray) 
         seen.add(crop)
         memories = reference.wide if crop == frame and not (whole or cut) else reference.close
         prediction = sam.track(sam.encode(crop.of(photo)), memories)
-        mask = without_specks(prediction.logits > 0, 0.01)
+        mask = without_specks(prediction.logits > 0, least_share=0.01)
         if prediction.presence < 0 or not mask.any():
             crop = frame
             continue

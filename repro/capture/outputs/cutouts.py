@@ -16,7 +16,7 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, entries
 from gddne.runtime.images import premultiply, read_image, unpremultiply, write_image
 
-ORIGIN = "."  # its entry in the ledger
+ORIGIN = "."  # the manifest's entry that says which capture the folder belongs to
 OUR_NAMES = re.compile(
     rf"({POSE_IN_NAME.pattern}|unposed\d+_[\w-]*)(\.shadow\.png|\.shot\.jpg|\.png)"
 )
@@ -28,7 +28,7 @@ class Origin(NamedTuple):
 
 
 def unposed_name(number: int, photo: str) -> str:
-    """Traceable to its photo, but never mistaken for a pose or for another cut-out's layer."""
+    """A name that shows its photo's, but cannot be read as a pose or as a cut-out's layer."""
     stem = re.sub(r"[\W_]+", "-", Path(photo).stem)
     return f"unposed{number:03d}_{stem[:60]}.png"
 
@@ -69,7 +69,7 @@ def rescale(cutout: Path, factor: float) -> None:
 
 
 def publish(folder: Path, origin: Origin, staged: Mapping[str, Path]) -> None:
-    """Move staged cut-outs to their names. Killed at any point, it leaves one shoot's files."""
+    """Move the scratch cut-outs to their names. If killed, it never leaves old ones among new."""
     moves = {
         target.name: source
         for name, cutout in staged.items()

@@ -19,6 +19,7 @@ from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_mask
 # the digest of what precedes it, the file alone tells whether it is still as we wrote it.
 SEAL = b"gddne:"
 SEAL_BYTES = len(SEAL) + len(digest())
+INVERTED_BORDER = 230  # mean level around the edge of a matte that is black on white
 
 
 class MatteFolder:
@@ -55,7 +56,7 @@ class MatteFolder:
                 "Move it away, or correct it for the new one.",
             )
         self.ledger[shot.name] = entry
-        if border_of(mask).mean() > 230:
+        if border_of(mask).mean() > INVERTED_BORDER:
             raise GddneError(path, "it is white all around its edge", "Make it white on black.")
         return mask
 

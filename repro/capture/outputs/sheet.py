@@ -13,6 +13,7 @@ from gddne.repro.capture.rig.framing import Window, sweep_of
 from gddne.runtime.images import write_image
 
 TILE, CAPTION, HEADING, COLUMNS = 128, 28, 26, 12
+CAPTION_LETTERS = 22
 MOST_KEPT, MOST_DOUBTFUL = 24, 120  # tiles for each ring
 PAPER, INK, ALARM = (32, 32, 36), (225, 225, 225), (255, 110, 90)
 CHECKS = np.array([(150, 110, 170), (175, 135, 195)], np.uint8)  # unlike any backdrop
@@ -38,7 +39,7 @@ def _ring_block(matted: MattedRing) -> np.ndarray:
         tile = on_checks(window.show(frame.thumbnail, frame.outline, TILE))
         block.paste(Image.fromarray(tile), (x, y))
         remark = frame.doubt or ("your matte" if frame.is_supplied else "")
-        caption = f"{Path(frame.name).name[-22:]}\n{remark}"
+        caption = f"{Path(frame.name).name[-CAPTION_LETTERS:]}\n{remark}"
         draw.text((x + 1, y + TILE), caption, ALARM if frame.doubt else INK, font, spacing=1)
         if frame.doubt:
             draw.rectangle((x, y, x + TILE - 1, y + TILE - 1), outline=ALARM, width=2)
@@ -46,7 +47,7 @@ def _ring_block(matted: MattedRing) -> np.ndarray:
 
 
 def on_checks(on_black: np.ndarray) -> np.ndarray:
-    """RGB of a premultiplied picture before a purple check pattern."""
+    """RGB of a premultiplied picture before a purple chequerboard."""
     rows, columns = (np.arange(side) // CHECK_SIDE % 2 for side in on_black.shape[:2])
     through = cv2.cvtColor(255 - on_black[..., 3], cv2.COLOR_GRAY2RGB)
     behind = cv2.multiply(CHECKS[rows[:, None] ^ columns], through, scale=1 / 255)

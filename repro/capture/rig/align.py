@@ -18,9 +18,18 @@ from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 
 COLUMNS = 64
+COLOUR_UNIT = 80  # levels of a column's colour that count as much as its being covered
+OPAQUE = 250
+FLOW_EVERY_DEGREES, LEAST_FLOW_DEGREES = 20, 4  # where flow is measured, and over what step
+# In radii for each radian. A point on the rim moves at 1, or at 0.5 if the period is half a turn.
+LEAST_SPEED, LEAST_SPEED_IF_CENTRED = 0.45, 0.62
+LEAST_RIGHTWARD = 0.05  # likewise, to tell the direction
+CENTRED_SWAY = 0.1  # of the object's width, by which the sum of its two edges varies
 FEWEST_FOR_FLOW = 18  # views in a ring; between fewer, optical flow falls short of the motion
 RIVAL_DEGREES = 30  # a second match this far from the best is a different answer
 CLEAR_WIN = 0.85  # the best match's cost over its rival's, at most
+MOST_COST, COST_NOISE = 0.8, 0.002  # of a clear match; a cost is 1 - correlation
+WIN_OVER_AS_SHOT = 0.6  # the best match's cost over that of leaving stills as they are, at most
 
 
 @dataclass(frozen=True)
@@ -39,11 +48,11 @@ class RingViews:
         radius = max(np.count_nonzero(self.on_black[..., 3].max((0, 1)) > 127) / 2, 1)
         tilt = np.radians(self.ring.elevation or 0)
         rightward, fastest = [], []
-        for azimuth in range(0, 360, 20):
+        for azimuth in range(0, 360, FLOW_EVERY_DEGREES):
             a = self.nearest(azimuth)
-            b = self.nearest(self.azimuth[a] + max(4, 360 / len(self.azimuth)))
+            b = self.nearest(self.azimuth[a] + max(LEAST_FLOW_DEGREES, 360 / len(self.azimuth)))
             step = np.radians(_wrapped(self.azimuth[b] - self.azimuth[a]))
-            y, x = np.nonzero(self.on_black[a, ..., 3] > 250)
+            y, x = np.nonzero(self.on_black[a, ..., 3] > OPAQUE)
             if step <= 0 or not len(x):
                 continue
             flow = flow_between(on_grey(self.on_black[a]), on_grey(self.on_black[b]))
@@ -65,18 +74,19 @@ class RingViews:
         covered = np.minimum(height / 2, 1)
         colour = views[..., :3].sum(1) / (height[..., None] + 2)
         usual = views[..., :3].sum((0, 1, 2)) / alpha.sum()
-        colour = (colour - usual * (height / (height + 2))[..., None]) / 80
+        colour = (colour - usual * (height / (height + 2))[..., None]) / COLOUR_UNIT
         rows = np.concatenate([covered, colour.reshape(len(views), -1)], 1)
         even = np.stack([np.interp(np.arange(360), self.azimuth, c, period=360) for c in rows.T], 1)
         return even - even.mean(0)
 
 
 def check_period(views: RingViews) -> None:
-    """An object with two like sides repeats after half a turn, but moves too slowly for a whole."""
+    """Raise if the surface moves too slowly for the period, which is then only half a turn."""
     spans = views.on_black[..., 3].max(1) > 127
     left, right = spans.argmax(1), spans.shape[1] - spans[:, ::-1].argmax(1)
-    centred = np.std(left + right) < 0.1 * np.mean(right - left)  # as two like sides would be
-    if len(spans) >= FEWEST_FOR_FLOW and views.motion[1] < (0.62 if centred else 0.45):
+    centred = np.std(left + right) < CENTRED_SWAY * np.mean(right - left)  # as like sides are
+    least = LEAST_SPEED_IF_CENTRED if centred else LEAST_SPEED
+    if len(spans) >= FEWEST_FOR_FLOW and views.motion[1] < least:
         raise GddneError(
             views.ring.path,
             "the object looks the same again before it has turned once, so it is too symmetric"
@@ -114,7 +124,7 @@ def _flips(rings: Sequence[RingViews], a: int, b: int, settings: CaptureSettings
         return [1 if for_ring(settings.directions, a) == for_ring(settings.directions, b) else -1]
     if min(len(rings[a].azimuth), len(rings[b].azimuth)) >= FEWEST_FOR_FLOW:
         first, second = rings[a].motion[0], rings[b].motion[0]
-        if min(abs(first), abs(second)) > 0.05:
+        if min(abs(first), abs(second)) > LEAST_RIGHTWARD:
             return [1 if first * second > 0 else -1]
     return [1, -1]
 
@@ -122,7 +132,7 @@ def _flips(rings: Sequence[RingViews], a: int, b: int, settings: CaptureSettings
 def _match(below: RingViews, views: RingViews, flips: list[int]) -> tuple[int, float]:
     """(flip, shift) such that azimuth `a` of `views` is azimuth flip * a + shift of `below`."""
     fixed = below.columns
-    costs = np.empty((len(flips), 360))  # 1 - correlation
+    costs = np.empty((len(flips), 360))
     for row, flip in enumerate(flips):
         turned = views.columns[flip * np.arange(360)]
         spectrum = (np.fft.rfft(fixed, axis=0) * np.fft.rfft(turned, axis=0).conj()).sum(1)
@@ -131,13 +141,13 @@ def _match(below: RingViews, views: RingViews, flips: list[int]) -> tuple[int, f
     row, best = (int(i) for i in np.unravel_index(costs.argmin(), costs.shape))
     dips = (costs <= np.roll(costs, 1, 1)) & (costs <= np.roll(costs, -1, 1))
     dips[row, abs(_wrapped(np.arange(360) - best)) < RIVAL_DEGREES] = False
-    clear = costs[row, best] < min(0.8, CLEAR_WIN * costs[dips].min(initial=1) - 0.002)
+    clear = costs[row, best] < min(MOST_COST, CLEAR_WIN * costs[dips].min(initial=1) - COST_NOISE)
 
     if not views.ring.is_video and not below.ring.is_video:
         # Stills mostly come from a rig that starts each ring alike: move only on plain evidence.
         as_shot = costs[0, 0] if flips[0] == 1 else np.inf
         near = flips[row] == 1 and abs(_wrapped(best)) < 180 / len(views.azimuth)
-        if near or not clear or costs[row, best] > 0.6 * as_shot:
+        if near or not clear or costs[row, best] > WIN_OVER_AS_SHOT * as_shot:
             return 1, 0.0
     elif not clear:
         raise GddneError(

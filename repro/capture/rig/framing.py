@@ -15,6 +15,7 @@ from gddne.repro.capture.settings import for_ring
 MARGIN = 0.015  # of the side, so that soft edges are whole
 FEWEST_TO_MEASURE = 6
 SAME_SET_UP = 0.15  # perspective alone changes a ring's width by up to this much
+SAME_AXIS = 0.05  # of the object's width
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Window:
 
 
 def sweep_of(frames: Sequence[Frame]) -> Box:
+    """The box that holds the object in all the frames."""
     return reduce(Box.union, (frame.outline for frame in frames))
 
 
@@ -72,7 +74,7 @@ def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) ->
     zoom = zoom / np.sort(zoom)[(len(zoom) - 1) // 2]
 
     alike = abs(np.log(zoom)).max() <= (0 if zooms else SAME_SET_UP)
-    centred = not measurable or np.ptp(axes) < 0.05 * widths.mean()
+    centred = not measurable or np.ptp(axes) < SAME_AXIS * widths.mean()
     one_rig = (sizes == sizes[0]).all() and not any(matted.ring.is_video for matted in rings)
     if alike and centred and one_rig:  # leave stills from one rig just as they were shot
         return [Window.around(reduce(Box.union, sweeps))] * len(rings)

@@ -16,13 +16,16 @@ from gddne.runtime.errors import GddneError
 
 SIDE = 96
 SAME = 3.0  # levels; views that differ by less could come in any order
-# The rest are distances between two views, over that between neighbours. Half a step gives 0.6.
+# These four are distances between two views, over that between neighbours. Half a step gives 0.6.
 SAME_VIEW, WITHIN_A_STEP = 0.25, 0.8
-MOST_SEAM, MOST_ALIGNED_SEAM = 1.5, 2.5
+MOST_SEAM, MOST_ALIGNED_SEAM = 1.5, 2.5  # from last to first, without and with optical flow
+# Shuffled stills have a step longer than these times the median and the fourth nearest distance,
+# and no still a half, third or quarter turn on that is nearer than this share of a step.
+STEP_OVER_MEDIAN, STEP_OVER_NEAR, LEAST_REPEAT = 0.5, 1.15, 0.8
 
 
 def as_turn(matted: MattedRing) -> MattedRing:
-    """Raises if they are no turn. A last still that only closes the turn is left out."""
+    """Raise unless the stills are one turn. A last one that repeats the first is left out."""
     ring, frames = matted.ring, matted.found
     if ring.is_video or ring.azimuths or not ring.is_posed or len(frames) < FEWEST_TO_CHECK:
         return matted
@@ -83,7 +86,8 @@ def _shuffled(apart: np.ndarray) -> bool:
     step, near = apart.diagonal(1).mean(), np.sort(apart)[:, 4].mean()
     # A square box is most like itself a quarter turn on, which shows an order all the same.
     repeat = min(np.roll(apart, round(len(apart) / n), 1).diagonal().mean() for n in (2, 3, 4))
-    return bool(repeat > 0.8 * step and step > max(0.5 * np.median(apart), 1.15 * near, SAME))
+    least_step = max(STEP_OVER_MEDIAN * np.median(apart), STEP_OVER_NEAR * near, SAME)
+    return bool(repeat > LEAST_REPEAT * step and step > least_step)
 
 
 def _open_ended(views: np.ndarray, apart: np.ndarray) -> bool:
