@@ -28,13 +28,13 @@ class Box(NamedTuple):
     def size_wh(self) -> tuple[int, int]:
         return self.right - self.left, self.bottom - self.top
 
-    def of(self, image: np.ndarray) -> np.ndarray:
+    def crop(self, image: np.ndarray) -> np.ndarray:
         return image[self.top : self.bottom, self.left : self.right]
 
     def paste(self, layer: np.ndarray, canvas: "Box") -> np.ndarray:
         """An empty picture of `canvas`, with `layer` in this box."""
         image = np.zeros((*canvas.size_wh[::-1], *layer.shape[2:]), layer.dtype)
-        self.relative_to(canvas).of(image)[:] = layer
+        self.relative_to(canvas).crop(image)[:] = layer
         return image
 
     def grown(self, margin: float, limit: "Box") -> "Box":
@@ -59,24 +59,24 @@ class Box(NamedTuple):
         """Grown by a share of its longer side."""
         return self.grown(share * max(self.size_wh) + 2, limit)
 
-    def within(self, picture: np.ndarray, shows: "Box") -> "Box":
+    def to_picture(self, picture: np.ndarray, shows: "Box") -> "Box":
         """From a photo's pixels to those of a reduced `picture`, which `shows` a box of it."""
         return self.relative_to(shows).scaled(shows.size_wh, picture.shape[1::-1])
 
     def scaled(self, from_wh: Sequence[int], to_wh: Sequence[int]) -> "Box":
         return Box(*np.rint(self * np.tile(np.divide(to_wh, from_wh), 2)).astype(int).tolist())
 
-    def placed(self, picture: np.ndarray, shows: "Box") -> "Box":
+    def to_photo(self, picture: np.ndarray, shows: "Box") -> "Box":
         """From the pixels of a reduced `picture` to its photo's: the reverse of `to_picture`."""
         return self.scaled(picture.shape[1::-1], shows.size_wh).moved(shows.left, shows.top)
 
 
-def in_pixels(shares: np.ndarray, photo: np.ndarray) -> Box:
+def to_pixels(shares: np.ndarray, photo: np.ndarray) -> Box:
     """From a normalised box, whose edges run from 0 to 1 and so suit the photo at any size."""
     return Box(*np.rint(shares * (photo.shape[1::-1] * 2)).astype(int).tolist())
 
 
-def in_shares(box: Box, photo: np.ndarray) -> np.ndarray:
+def normalised(box: Box, photo: np.ndarray) -> np.ndarray:
     return np.divide(box, photo.shape[1::-1] * 2)
 
 

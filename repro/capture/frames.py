@@ -11,12 +11,12 @@ from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.shots import Shot
 from gddne.repro.capture.imaging import reduced, sharpness
 from gddne.repro.capture.matting.interface import SUPPLIED, Doubt, Matte
-from gddne.repro.capture.matting.intrusion import UsualPicture
+from gddne.repro.capture.matting.intrusion import MedianPicture
 from gddne.runtime.files import atomic
 from gddne.runtime.images import premultiply
 
 THUMBNAIL_SIDE = 128
-LEAST_AREA = 64  # pixels; anything smaller is a speck
+LEAST_OBJECT_PIXELS = 64  # pixels; anything smaller is a speck
 FAINTEST_ALPHA = 8  # that counts towards the object's box
 MOST_OVERSAMPLING = 4  # a stored cut-out's size over a view's
 
@@ -28,7 +28,7 @@ class Frame:
     size_wh: tuple[int, int]  # of the photo
     method: str  # by which its matte was made
     thumbnail: np.ndarray  # premultiplied RGBA of `box`
-    outline: Box  # around the object and its soft edge; the whole photo if none was found
+    box: Box  # around the object and its soft edge; the whole photo if none was found
     file: Path | None = None  # the cut-out in the scratch folder, if an object was found
     sharpness: float = 0.0
     contact: float = 0.0  # length of the object along the photo's edge, over its size
@@ -62,33 +62,33 @@ class MattedRing:
 
 
 def store_frame(
-    shot: Shot, photo: np.ndarray, matte: Matte, usual: UsualPicture | None, file: Path, pixels: int
+    shot: Shot, photo: np.ndarray, matte: Matte, usual: MedianPicture | None, file: Path, side: int
 ) -> Frame:
-    """Measure a cut-out, and put aside what views of `pixels` a side will be made from."""
+    """Measure a cut-out, and put aside what views of `side` pixels will be made from."""
     whole, cutout = Box.whole(photo), matte.cutout
     known = shot.name, shot.azimuth, whole.size_wh, matte.method
     alpha = cv2.extractChannel(cutout.rgba, 3) if cutout else np.zeros((1, 1), np.uint8)
     area = cv2.sumElems(alpha)[0] / 255
-    if cutout is None or (area < LEAST_AREA and matte.method != SUPPLIED):
+    if cutout is None or (area < LEAST_OBJECT_PIXELS and matte.method != SUPPLIED):
         seen = cv2.cvtColor(reduced(photo[..., :3], THUMBNAIL_SIDE), cv2.COLOR_RGB2RGBA)
         return Frame(*known, seen, whole, doubt=Doubt.NO_OBJECT)
 
     tight = Box.around(alpha > min(FAINTEST_ALPHA, alpha.max() - 1))
-    on_black = premultiply(tight.of(cutout.rgba))
-    while max(on_black.shape) >= MOST_OVERSAMPLING * pixels:
+    on_black = premultiply(tight.crop(cutout.rgba))
+    while max(on_black.shape) >= MOST_OVERSAMPLING * side:
         on_black = reduced(on_black, max(on_black.shape) // 2)
     with atomic(file.with_suffix(".npy")) as partial:
         np.save(partial, on_black)
 
-    outline = tight.moved(cutout.box.left, cutout.box.top)
-    sides = alpha[:, 0], alpha[0], alpha[:, -1], alpha[-1]
-    touching = sum(side.sum() / 255 for side, at, end in zip(sides, cutout.box, whole) if at == end)
+    box = tight.moved(cutout.box.left, cutout.box.top)
+    edges = alpha[:, 0], alpha[0], alpha[:, -1], alpha[-1]
+    touching = sum(edge.sum() / 255 for edge, at, end in zip(edges, cutout.box, whole) if at == end)
     return Frame(
         *known,
         reduced(on_black, THUMBNAIL_SIDE),
-        outline,
+        box,
         file,
-        sharpness(outline.grown(4, whole).of(photo)),
+        sharpness(box.grown(4, whole).crop(photo)),
         float(touching / np.sqrt(area)),
         usual.intrusion(photo, cutout) if usual and matte.method != SUPPLIED else 0.0,
         matte.checks,

@@ -72,7 +72,7 @@ def flow_between(first: np.ndarray, second: np.ndarray, finest: int = 0) -> np.n
     return flow.calc(*(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (first, second)), None)
 
 
-def aligned(
+def warped_by_flow(
     fixed: np.ndarray, moving: np.ndarray, planes: Sequence[np.ndarray], finest: int
 ) -> list[np.ndarray]:
     """Planes that go with the picture `moving`, as they would lie in the picture `fixed`."""

@@ -11,7 +11,7 @@ from gddne.repro.capture.imaging import resized
 SMALLEST_PART = 0.002  # of a finished mask's main piece; a smaller one is a speck
 CROP_SLACK = 0.1  # of a side of a picture that was cropped to fit
 # Lengths along the edge of the picture, over the root of the area.
-MOST_CONTACT, MOST_CONTACT_IF_CROPPED = 0.3, 2.0
+MOST_MASK_CONTACT, MOST_CONTACT_IF_CROPPED = 0.3, 2.0
 
 
 def dilated(mask: np.ndarray, pixels: int = 1) -> np.ndarray:
@@ -48,18 +48,18 @@ def along_border(mask: np.ndarray, pixels: int = 1) -> np.ndarray:
     return border
 
 
-def filled(mask: np.ndarray) -> np.ndarray:
+def holes_filled(mask: np.ndarray) -> np.ndarray:
     return ~connected_to(~mask, along_border(mask))
 
 
-def runs_out(mask: np.ndarray) -> bool:
+def leaves_picture(mask: np.ndarray) -> bool:
     """Whether it leaves the picture, as a wall, a table or an arm does.
 
     An object touches the edges too where someone has cropped the photo to fit it.
     """
     contact = np.count_nonzero(border_of(dilated(mask))) / np.sqrt(np.count_nonzero(mask) + 1)
     is_cropped = fits_closely(Box.around(mask), mask.shape[::-1]) and not in_a_corner(mask)
-    return contact > (MOST_CONTACT_IF_CROPPED if is_cropped else MOST_CONTACT)
+    return contact > (MOST_CONTACT_IF_CROPPED if is_cropped else MOST_MASK_CONTACT)
 
 
 def in_a_corner(mask: np.ndarray) -> bool:
@@ -82,7 +82,7 @@ def hull_of(mask: np.ndarray) -> np.ndarray:
     return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, 1) > 0
 
 
-def opened(mask: np.ndarray, pixels: int = 1) -> np.ndarray:
+def morph_opened(mask: np.ndarray, pixels: int = 1) -> np.ndarray:
     """Without the parts that are no more than twice `pixels` thick."""
     return dilated(eroded(mask, pixels), pixels)
 

@@ -12,14 +12,14 @@ from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
 from gddne.repro.capture.frames import Frame, MattedRing, store_frame
 from gddne.repro.capture.matting.backdrop import backdrop_around
 from gddne.repro.capture.matting.choose import chosen_matting
-from gddne.repro.capture.matting.cutout import through_matte
+from gddne.repro.capture.matting.cutout import cutout_from_matte
 from gddne.repro.capture.matting.interface import SUPPLIED, AmbiguousError, Matte, Matting
-from gddne.repro.capture.matting.intrusion import UsualPicture
-from gddne.repro.capture.matting.outline import ROI_MARGIN
+from gddne.repro.capture.matting.intrusion import MedianPicture
+from gddne.repro.capture.matting.roi import ROI_MARGIN
 from gddne.repro.capture.matting.shadow import with_shadow
-from gddne.repro.capture.outputs.cutouts import stage_cutout
+from gddne.repro.capture.outputs.cutouts import write_layers
 from gddne.repro.capture.outputs.mattes import MatteFolder
-from gddne.repro.capture.outputs.page import Page
+from gddne.repro.capture.outputs.page import ReviewPage
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import progress, say
@@ -35,7 +35,7 @@ def matte_rings(
     mattes: Path | None,
     scratch: Path,
     with_cutouts: bool,
-    page: Page,
+    page: ReviewPage,
     device: str,
 ) -> list[MattedRing]:
     """Our mattes are written to `mattes`, and the user's read from it. Cut-outs go to `scratch`."""
@@ -49,7 +49,7 @@ def matte_rings(
 
     def frame_of(
         matting: Matting | None,
-        usual: UsualPicture | None,
+        median: MedianPicture | None,
         place: Path,
         job: tuple[Shot, Callable[[], np.ndarray]],
     ) -> Frame:
@@ -64,11 +64,11 @@ def matte_rings(
             matte = matting.matte(shot, photo)
         file = place / f"{shot.position}.png"
         if matte.cutout and with_cutouts:
-            stage_cutout(file, matte.cutout, photo)
+            write_layers(file, matte.cutout, photo)
         if corrections:
             corrections.offer(shot, photo, matte.cutout)
         page.add(shot.name, photo, matte.cutout)
-        return store_frame(shot, photo, matte, usual, file, settings.pixels)
+        return store_frame(shot, photo, matte, median, file, settings.pixels)
 
     needs = [(each, [s for s in each.shots if lacks_matte(each, s)]) for each in footage]
     rings = []
@@ -76,8 +76,8 @@ def matte_rings(
         with chosen_matting(needs, settings, device) as fit:
             for index, (each, shots) in enumerate(needs):
                 matting = fit(each, shots) if fit and shots else None
-                usual = UsualPicture.of(each, shots) if shots and each.ring.is_posed else None
-                work = partial(frame_of, matting, usual, scratch / str(index))
+                median = MedianPicture.of(each, shots) if shots and each.ring.is_posed else None
+                work = partial(frame_of, matting, median, scratch / str(index))
                 frames = in_parallel(work, zip(each.shots, each.loaders()))
                 bar = progress(frames, f"matting {each.ring.label}", total=len(each.shots))
                 rings.append(MattedRing(each.ring, tuple(bar)))
@@ -94,15 +94,15 @@ def matte_rings(
 
 
 def _as_supplied(photo: np.ndarray, mask: np.ndarray) -> Matte:
-    cutout = through_matte(photo, mask)
+    cutout = cutout_from_matte(photo, mask)
     if cutout and photo.shape[2] == 3:
-        crop = cutout.box.padded(ROI_MARGIN, Box.whole(photo))
-        cutout = with_shadow(cutout, photo, backdrop_around(photo, crop, crop.of(mask) > 127))
+        box = cutout.box.padded(ROI_MARGIN, Box.whole(photo))
+        cutout = with_shadow(cutout, photo, backdrop_around(photo, box, box.crop(mask) > 127))
     return Matte(cutout, SUPPLIED)
 
 
 def _ask_for_hint(
-    folder: Path, footage: Sequence[RingFootage], page: Page, error: AmbiguousError
+    folder: Path, footage: Sequence[RingFootage], page: ReviewPage, error: AmbiguousError
 ) -> GddneError:
     for each in footage[:PHOTOS_TO_CLICK]:
         shown = set(evenly(each.shots, PHOTOS_TO_CLICK))

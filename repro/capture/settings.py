@@ -155,6 +155,6 @@ def settings_file(folder: Path) -> Path | None:
     return files[0] if files else None
 
 
-def for_ring(values: tuple[T, ...] | None, ring: int) -> T | None:
+def ring_value(values: tuple[T, ...] | None, ring: int) -> T | None:
     """One ring's value of a flag that takes one for each ring, or one for all."""
     return values[ring % len(values)] if values else None

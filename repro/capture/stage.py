@@ -13,21 +13,21 @@ import numpy as np
 from gddne.repro.capture.footage.folders import ASSUMED_NOTE, PAGE_SUFFIX, SHEET_SUFFIX
 from gddne.repro.capture.footage.opening import open_footage
 from gddne.repro.capture.frames import THUMBNAIL_SIDE, Frame, MattedRing
-from gddne.repro.capture.ledger import CUTOUT_LEDGER
+from gddne.repro.capture.manifest import CUTOUT_MANIFEST
 from gddne.repro.capture.matte_rings import matte_rings
 from gddne.repro.capture.outputs.cutouts import (
-    Origin,
+    Owner,
     check_cutout_folder,
     publish,
     rescale,
     unposed_name,
 )
-from gddne.repro.capture.outputs.page import Page
+from gddne.repro.capture.outputs.page import ReviewPage
 from gddne.repro.capture.outputs.sheet import write_sheet
-from gddne.repro.capture.review import check_trust, review
+from gddne.repro.capture.review import check_failure_rate, review
 from gddne.repro.capture.rig.align import RingViews, align_rings, check_period
-from gddne.repro.capture.rig.framing import Window, frame_rings, in_one_window
-from gddne.repro.capture.rig.order import as_turn
+from gddne.repro.capture.rig.framing import ViewWindow, frame_rings, in_one_window
+from gddne.repro.capture.rig.order import checked_turn
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.views import Views, write_views
 from gddne.repro.capture.workers import in_parallel
@@ -74,28 +74,28 @@ def capture(
     settings = settings.for_folder(folder)
     settings.check_hint()
     _check_outputs(folder, out, cutouts, mattes)
-    origin = Origin(f"{name}/{folder.resolve().name}", digest(str(out.resolve())))
+    owner = Owner(f"{name}/{folder.resolve().name}", digest(str(out.resolve())))
     with _workspace(out, cutouts, mattes) as scratch, ExitStack() as later:
         if cutouts:
-            check_cutout_folder(cutouts, origin)
+            check_cutout_folder(cutouts, owner)
         say(f"Capturing {name} from {folder}")
         # Footage that proves to hold no turn gives only cut-outs, so they need a place.
         spare = out.parent / "cutouts" / name
-        ours = [cutouts, mattes, spare.parent if (spare / CUTOUT_LEDGER).exists() else None]
+        ours = [cutouts, mattes, spare.parent if (spare / CUTOUT_MANIFEST).exists() else None]
         footage = open_footage(folder, settings, skip=[path for path in ours if path])
         sheet, page = (
             out.with_suffix(SHEET_SUFFIX),
-            Page(out.with_suffix(PAGE_SUFFIX), name, footage),
+            ReviewPage(out.with_suffix(PAGE_SUFFIX), name, footage),
         )
         has_turn = any(each.ring.is_posed and each.ring.stated for each in footage)
-        staged = bool(cutouts) or not has_turn
-        rings = matte_rings(folder, footage, settings, mattes, scratch, staged, page, device)
+        with_cutouts = bool(cutouts) or not has_turn
+        rings = matte_rings(folder, footage, settings, mattes, scratch, with_cutouts, page, device)
         try:
             rings = [_reviewed(each, settings) for each in rings]
         finally:
             write_sheet(sheet, rings)
             page.write(rings)
-        check_trust(rings, page.path)
+        check_failure_rate(rings, page.path)
 
         every, rings = rings, [each for each in rings if each.kept]
         posed = [each for each in rings if each.ring.is_posed]
@@ -106,7 +106,7 @@ def capture(
             cutouts = spare
             later.enter_context(locked(cutouts / LOCK))
         if cutouts:
-            publish(cutouts, origin, _named_cutouts(rings, windows, azimuths))
+            publish(cutouts, owner, _named_cutouts(rings, windows, azimuths))
         if posed:
             rgba = np.array([unpremultiply(view) for ring in views for view in ring.on_black])
             heights = [each.ring.elevation for each in posed for _ in each.kept]
@@ -157,15 +157,15 @@ def _reviewed(matted: MattedRing, settings: CaptureSettings) -> MattedRing:
             azimuths = np.array([frame.azimuth for frame in found])
             check_period(RingViews(ring, in_one_window(found, THUMBNAIL_SIDE), azimuths))
         if not settings.keep_doubtful:
-            matted = as_turn(matted)
+            matted = checked_turn(matted)
     except GddneError as fault:
         matted = replace(matted, ring=ring.unposed(fault))
     return matted if settings.keep_doubtful else review(matted)
 
 
-def _views(matted: MattedRing, window: Window, settings: CaptureSettings) -> RingViews:
+def _views(matted: MattedRing, window: ViewWindow, settings: CaptureSettings) -> RingViews:
     def view(frame: Frame) -> np.ndarray:
-        return window.show(frame.on_black(), frame.outline, settings.pixels)
+        return window.show(frame.on_black(), frame.box, settings.pixels)
 
     ring, kept = matted.ring, matted.kept
     bar = progress(in_parallel(view, kept), f"framing {ring.label}", total=len(kept))
@@ -175,7 +175,7 @@ def _views(matted: MattedRing, window: Window, settings: CaptureSettings) -> Rin
 
 
 def _named_cutouts(
-    rings: Sequence[MattedRing], windows: Sequence[Window], azimuths: Sequence[np.ndarray]
+    rings: Sequence[MattedRing], windows: Sequence[ViewWindow], azimuths: Sequence[np.ndarray]
 ) -> dict[str, Path]:
     """The scratch cut-outs by their final names. Those of the turns are brought to one scale."""
     named: dict[str, Path] = {}

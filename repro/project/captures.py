@@ -10,8 +10,8 @@ from pathlib import Path
 from gddne.repro.capture import stage
 from gddne.repro.capture.footage.folders import capture_folders
 from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES
-from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger
-from gddne.repro.capture.outputs.cutouts import ORIGIN
+from gddne.repro.capture.manifest import CUTOUT_MANIFEST, read_manifest
+from gddne.repro.capture.outputs.cutouts import OWNER_ENTRY
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.version1 import sampled_fingerprint
 from gddne.runtime.classes import class_name
@@ -47,7 +47,7 @@ class StoredCapture:
     @property
     def is_done(self) -> bool:
         """Whether capture ended, and all that it wrote is still there."""
-        written = read_ledger(self.cutouts / CUTOUT_LEDGER).keys() - {ORIGIN}
+        written = read_manifest(self.cutouts / CUTOUT_MANIFEST).keys() - {OWNER_ENTRY}
         files = [self.cutouts / name for name in written]
         files = files or list(self.cutouts.glob("*.png"))
         files += [self.views] if any(map(pose_of, files)) else []

@@ -12,7 +12,7 @@ from gddne.runtime.tables import number_of, read_table
 
 Pose = tuple[float | None, float | None]  # azimuth and elevation in degrees, where stated
 
-COLUMNS = ("file", "azimuth", "elevation")
+TABLE_COLUMNS = ("file", "azimuth", "elevation")
 
 
 def tagged_angle(tag: str, name: str) -> float | None:
@@ -54,7 +54,7 @@ def poses_from_table(table: Path, files: Sequence[Path]) -> dict[Path, Pose]:
     """Read a `views.csv`, as typed or as a spreadsheet saves it."""
     by_name = {_comparable(path.relative_to(table.parent).as_posix()): path for path in files}
     poses: dict[Path, Pose] = {}
-    for line, row in read_table(table, COLUMNS):
+    for line, row in read_table(table, TABLE_COLUMNS):
         path = by_name.get(_comparable(row["file"]))
         if path is None or path in poses:
             fault = "is listed twice" if path else "is not a photo or video in this folder"

@@ -13,12 +13,12 @@ from gddne.repro.capture.footage.handheld import camera_moves, varied_frames
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
 from gddne.repro.capture.footage.timing import find_turn
-from gddne.repro.capture.settings import CaptureSettings, for_ring
+from gddne.repro.capture.settings import CaptureSettings, ring_value
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import name_key
 
-MOST_SAMPLES = 24
+MOST_CLIP_SAMPLES = 24
 
 
 class Clip(RingFootage):
@@ -26,19 +26,19 @@ class Clip(RingFootage):
         """`index` is the ring's place in the flags that have a value for each."""
         self.ring, self.path = ring, ring.files[0]
         self._stem = self.path.relative_to(folder).with_suffix("").as_posix()
-        survey, self.shots = video.survey(self.path), []
+        scan, self.shots = video.scan_video(self.path), []
         if ring.is_posed:
             try:
-                self.shots = self._timed(survey, index, settings)
+                self.shots = self._timed(scan, index, settings)
             except GddneError as fault:
-                self.ring = _untimed(ring, survey, fault)
+                self.ring = _untimed(ring, scan, fault)
         if not self.ring.is_posed:
-            numbers = varied_frames(self.path, survey, settings.ring_frames)
+            numbers = varied_frames(self.path, scan, settings.ring_frames)
             self.shots = [self._shot(number) for number in numbers]
         first, last = self.shots[0].position, self.shots[-1].position
-        during = [(n, sample) for n, sample in survey.samples.items() if first <= n <= last]
-        self._samples = evenly(during or survey.samples.items(), MOST_SAMPLES)
-        self.aspect = survey.samples[0].shape[1] / survey.samples[0].shape[0]
+        during = [(n, sample) for n, sample in scan.samples.items() if first <= n <= last]
+        self._samples = evenly(during or scan.samples.items(), MOST_CLIP_SAMPLES)
+        self.aspect = scan.samples[0].shape[1] / scan.samples[0].shape[0]
 
     def loaders(self) -> Iterator[Callable[[], np.ndarray]]:
         numbers = [shot.position for shot in self.shots]
@@ -57,10 +57,10 @@ class Clip(RingFootage):
     def _shot(self, number: int, azimuth: float | None = None) -> Shot:
         return Shot(f"{self._stem}/frame{number:05d}.jpg", number, azimuth, self.path)
 
-    def _timed(self, survey: video.Survey, index: int, settings: CaptureSettings) -> list[Shot]:
-        given = for_ring(settings.turn_seconds, index), for_ring(settings.turn_starts, index)
-        turn = find_turn(self.path, survey, *given)
-        numbers, azimuths = turn.pick(survey.seconds, settings.ring_frames)
+    def _timed(self, scan: video.VideoScan, index: int, settings: CaptureSettings) -> list[Shot]:
+        given = ring_value(settings.turn_seconds, index), ring_value(settings.turn_starts, index)
+        turn = find_turn(self.path, scan, *given)
+        numbers, azimuths = turn.pick(scan.seconds, settings.ring_frames)
         if len(numbers) < FEWEST_IN_A_TURN:
             cause = f"a turn holds only {len(numbers)} frames"
             raise GddneError(self.path, cause, "Turn more slowly.")
@@ -69,8 +69,8 @@ class Clip(RingFootage):
         return list(map(self._shot, numbers.tolist(), azimuths.tolist()))
 
 
-def _untimed(ring: Ring, survey: video.Survey, fault: GddneError) -> Ring:
-    if camera_moves(survey.thumbnails.values()):
+def _untimed(ring: Ring, scan: video.VideoScan, fault: GddneError) -> Ring:
+    if camera_moves(scan.thumbnails.values()):
         remedy = "Fix the camera, and film the object on a turntable."
         ring, fault = replace(ring, stated=False), GddneError(ring.path, "the camera moves", remedy)
     return ring.unposed(fault)

@@ -13,7 +13,7 @@ from gddne.repro.capture.footage.angles import (
     tagged_angle,
 )
 from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES, Ring, is_video
-from gddne.repro.capture.ledger import CUTOUT_LEDGER, MATTE_LEDGER
+from gddne.repro.capture.manifest import CUTOUT_MANIFEST, MATTE_MANIFEST
 from gddne.repro.capture.settings import CaptureSettings, settings_file
 from gddne.runtime.cutout_names import is_companion
 from gddne.runtime.errors import GddneError
@@ -25,7 +25,7 @@ SHEET_SUFFIX, PAGE_SUFFIX = ".sheet.png", ".sheet.html"
 ASSUMED_ELEVATION = 15.0  # of a lone ring, whose height matters only to filters on pose
 ASSUMED_NOTE = f"no camera height is stated: assuming {ASSUMED_ELEVATION:g} (--rings sets it)"
 FEWEST_IN_A_TURN = 4
-MOST_RING_SPREAD = 4.0  # degrees by which the measured elevations of one ring may differ
+MOST_ELEVATION_RANGE = 4.0  # degrees by which the measured elevations of one ring may differ
 MAX_STILLS, MAX_IN_A_RING = 20_000, 3600
 
 
@@ -168,7 +168,7 @@ def _near_elevations(poses: dict[Path, Pose]) -> list[tuple[float, list[Path]]]:
     taken: set[float | None] = set()
     for height, paths in sorted(at_height.items()):
         azimuths = {poses[path][0] for path in paths}
-        is_near = groups and height - min(groups[-1].values()) <= MOST_RING_SPREAD
+        is_near = groups and height - min(groups[-1].values()) <= MOST_ELEVATION_RANGE
         if not is_near or None in azimuths | taken or azimuths & taken:
             groups.append({})
             taken = set()
@@ -262,7 +262,7 @@ def _media(folder: Path, skip: Sequence[Path] = ()) -> list[Path]:
 
 
 def _holds_no_shots(folder: Path) -> bool:
-    ours = any((folder / ledger).exists() for ledger in (CUTOUT_LEDGER, MATTE_LEDGER))
+    ours = any((folder / manifest).exists() for manifest in (CUTOUT_MANIFEST, MATTE_MANIFEST))
     return ours or _is_matte_folder(folder)
 
 

@@ -39,17 +39,17 @@ def camera_moves(thumbnails: Iterable[np.ndarray]) -> bool:
     return bool((has_edges & ~stays).sum() >= 2 and not (has_edges & stays).any())
 
 
-def varied_frames(path: Path, survey: video.Survey, most: int) -> list[int]:
+def varied_frames(path: Path, scan: video.VideoScan, most: int) -> list[int]:
     """The sharpest frame of each piece, if the clip is cut wherever it has changed enough."""
-    numbers, scaler = list(survey.thumbnails), VideoReformatter()
+    numbers, scaler = list(scan.thumbnails), VideoReformatter()
     frames = progress(video.frames(path, numbers), f"choosing from {path.name}", total=len(numbers))
     sharp = np.array([sharpness(f.picture(SHARPNESS_SIDE, scaler), SHARPNESS_SIDE) for f in frames])
-    looks = np.array(
-        [resized(each, (CHANGE_SIDE, CHANGE_SIDE)).ravel() for each in survey.thumbnails.values()],
+    vectors = np.array(
+        [resized(each, (CHANGE_SIDE, CHANGE_SIDE)).ravel() for each in scan.thumbnails.values()],
         float,
     )
     least = LEAST_CHANGE
-    while len(starts := _changes(looks, least)) > min(most, MOST_FRAMES):
+    while len(starts := _changes(vectors, least)) > min(most, MOST_FRAMES):
         least *= CHANGE_GROWTH
     return [
         numbers[start + int(piece.argmax())]
@@ -57,10 +57,10 @@ def varied_frames(path: Path, survey: video.Survey, most: int) -> list[int]:
     ]
 
 
-def _changes(looks: np.ndarray, least: float) -> list[int]:
+def _changes(vectors: np.ndarray, least: float) -> list[int]:
     """The indices of the pictures that differ by more than `least` from all chosen before."""
     starts = [0]
-    for index, look in enumerate(looks):
-        if abs(looks[starts] - look).max(1).min() > least:
+    for index, look in enumerate(vectors):
+        if abs(vectors[starts] - look).max(1).min() > least:
             starts.append(index)
     return starts

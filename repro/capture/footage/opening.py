@@ -18,13 +18,14 @@ def open_footage(
 ) -> list[RingFootage]:
     """`skip` lists output folders inside the folder."""
     reading = read_folder(folder, settings, skip)
-    for line in (*(ring.describe() for ring in reading.rings), *reading.notes):
+    for line in (*(ring.summary() for ring in reading.rings), *reading.notes):
         say(f"  {line}")
     settings.check_ring_count(sum(ring.is_posed for ring in reading.rings))
     # Bad files are named before any clip is timed.
-    for path in (path for ring in reading.rings for path in (ring.files[0], ring.blank)):
-        if path and is_video(path):
-            check_video(path)
+    for ring in reading.rings:
+        for path in filter(None, (ring.files[0], ring.blank)):
+            if is_video(path):
+                check_video(path)
     stills = {ring: Stills(folder, ring) for ring in reading.rings if not ring.is_video}
     footage: list[RingFootage] = [
         stills.get(ring) or Clip(folder, ring, index, settings)

@@ -42,7 +42,7 @@ class Ring:
             return f"el{self.elevation:02g}"
         return self.files[0].name if self.is_video else "photos"
 
-    def describe(self) -> str:
+    def summary(self) -> str:
         count, ends = len(self.files), f"{self.files[0].name} to {self.files[-1].name}"
         if self.is_video:
             reading = (

@@ -55,7 +55,7 @@ class RingFootage(ABC):
         if (path := self.ring.blank) is None:
             return None
         if is_video(path):
-            blank = np.median(list(video.survey(path).samples.values())[::4], 0)
+            blank = np.median(list(video.scan_video(path).samples.values())[::4], 0)
         else:
             blank = reduced(read_image(path, least_side=BLANK_SIDE // 2), BLANK_SIDE)
         if abs(blank.shape[1] / blank.shape[0] / self.aspect - 1) > SAME_ASPECT:

@@ -14,11 +14,11 @@ from scipy.spatial.distance import cdist
 
 from gddne.repro.capture.imaging import blurred, flow_between, resized
 
-FLOW_SIDE = 96
+STEADINESS_SIDE = 96
 VECTOR_SIDE = 32  # of a picture that is compared with others as one vector
 STEP_PIXELS = 1.5  # that the surface moves between two compared frames: some 3 degrees
 FEWEST_STEPS = 40  # into which a clip is divided, however slowly it turns
-WINDOW = 3  # steps on either side of a moment, that are compared
+SPAN = 3  # steps on either side of a moment, that are compared
 SPEED_FLOOR = 0.1  # of the usual speed, on top of which two are compared
 MOST_SPEED_CHANGE = 2.1  # slow motion is 4 or 8 times slower
 # Shares of that limit's logarithm, by which the change must last, and show all over the object.
@@ -42,10 +42,10 @@ class Break(NamedTuple):
 
 def find_breaks(pictures: Sequence[np.ndarray], seconds: np.ndarray) -> list[Break]:
     """From RGB pictures of the part of the frame that moves, and when each was filmed."""
-    views = [resized(picture, (FLOW_SIDE, FLOW_SIDE)) for picture in pictures]
+    views = [resized(picture, (STEADINESS_SIDE, STEADINESS_SIDE)) for picture in pictures]
     stride = _stride(views)
     views, seconds = views[::stride], seconds[::stride]
-    if len(views) <= 2 * WINDOW + 1:
+    if len(views) <= 2 * SPAN + 1:
         return []
     found = [(step, "turns back") for step in _reversals(views)]
     found += [(step, "changes its speed") for step in _speed_changes(views, seconds)]
@@ -81,12 +81,12 @@ def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int
         return float(np.log((np.median(after) + floor) / (np.median(before) + floor)))
 
     def change_all_over(step: int) -> float:
-        before, after = rates[step - WINDOW : step].mean(0), rates[step + 1 :][:WINDOW].mean(0)
-        where = _most(np.minimum(before, after), ACTIVE_SHARE)
+        before, after = rates[step - SPAN : step].mean(0), rates[step + 1 :][:SPAN].mean(0)
+        where = _top_share(np.minimum(before, after), ACTIVE_SHARE)
         return float(np.median(np.log((after[where] + 1e-3) / (before[where] + 1e-3))))
 
-    sudden = np.pad([change(step, WINDOW) for step in range(WINDOW, len(speeds) - WINDOW)], WINDOW)
-    long_reach = max(4 * WINDOW, len(speeds) // 5)
+    sudden = np.pad([change(step, SPAN) for step in range(SPAN, len(speeds) - SPAN)], SPAN)
+    long_reach = max(4 * SPAN, len(speeds) // 5)
     return [
         step
         for step in _peaks(abs(sudden), most)
@@ -97,8 +97,8 @@ def _speed_changes(views: Sequence[np.ndarray], seconds: np.ndarray) -> list[int
 
 def _reversals(views: Sequence[np.ndarray]) -> list[int]:
     """The steps at which the clip turns back: earlier views come again, in reverse order."""
-    looks = np.array([resized(view, (VECTOR_SIDE, VECTOR_SIDE)).ravel() for view in views], float)
-    distance = cdist(looks, looks, "sqeuclidean")
+    vectors = np.array([resized(view, (VECTOR_SIDE, VECTOR_SIDE)).ravel() for view in views], float)
+    distance = cdist(vectors, vectors, "sqeuclidean")
     lags = range(RETRACED_STEPS // 2, min(RETRACED_STEPS, len(views) // 4) + 1)
     usual = {lag: np.median(distance.diagonal(lag)) + 1e-9 for lag in lags}
     retraced = np.zeros(len(views))
@@ -109,7 +109,7 @@ def _reversals(views: Sequence[np.ndarray]) -> list[int]:
             for lag in lags
             if distance[step - lag, step] > STANDSTILL * usual[lag]
         ]
-        around = views[step - WINDOW : step + WINDOW + 1 : WINDOW]
+        around = views[step - SPAN : step + SPAN + 1 : SPAN]
         if shares and np.median(shares) < MOST_RETRACED and _flows_back(*around):
             retraced[step] = 1 - np.median(shares)
     return _peaks(retraced, 1 - MOST_RETRACED)
@@ -117,14 +117,14 @@ def _reversals(views: Sequence[np.ndarray]) -> list[int]:
 
 def _flows_back(before: np.ndarray, view: np.ndarray, after: np.ndarray) -> bool:
     """An outline widens and narrows again in any turn, but the surface within it moves on."""
-    where = _most(_difference(view, before), ACTIVE_SHARE)
+    where = _top_share(_difference(view, before), ACTIVE_SHARE)
     back, on = (flow_between(view, other)[where] for other in (before, after))
     return bool(np.mean((back * on).sum(1) > 0) > LEAST_FLOWING_BACK)
 
 
 def _shift(first: np.ndarray, second: np.ndarray) -> float:
     """How many pixels the faster of the changing edges move."""
-    where = _most(_difference(first, second), FASTEST_SHARE)
+    where = _top_share(_difference(first, second), FASTEST_SHARE)
     return float(np.median(np.hypot(*flow_between(first, second)[where].T)))
 
 
@@ -132,9 +132,9 @@ def _difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return cv2.blur(cv2.absdiff(first, second).max(2), (3, 3))
 
 
-def _most(values: np.ndarray, share: float) -> np.ndarray:
+def _top_share(values: np.ndarray, share: float) -> np.ndarray:
     return values >= np.quantile(values, 1 - share)
 
 
 def _peaks(values: np.ndarray, least: float) -> list[int]:
-    return (find_peaks(np.pad(values, 1), least, distance=2 * WINDOW)[0] - 1).tolist()
+    return (find_peaks(np.pad(values, 1), least, distance=2 * SPAN)[0] - 1).tolist()

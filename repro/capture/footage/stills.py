@@ -19,7 +19,7 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.files import name_key
 from gddne.runtime.images import image_size_wh, opened, orientation_of, read_image
 
-SAMPLE_SIDE = 1280
+STILL_SAMPLE_SIDE = 1280
 FEWEST_TO_CHECK = 10  # stills; fewer lie too far apart to show whether they are one turn
 QUARTER_TURNS = {1: 0, 8: 1, 3: 2, 6: 3}  # anticlockwise, by which each EXIF tag turns a photo
 COMPARED_SIDE = 128
@@ -30,25 +30,25 @@ class Stills(RingFootage):
     def __init__(self, folder: Path, ring: Ring) -> None:
         """Opens every header, so that a bad file is named before the long work."""
         sizes, count = [image_size_wh(path) for path in ring.files], len(ring.files)
-        turns = [0] * count
+        quarters = [0] * count
         try:
             if ring.is_posed and not ring.stated and count < FEWEST_TO_CHECK:
                 cause = f"under {FEWEST_TO_CHECK} photos cannot show that they are one even turn"
                 remedy = "Take more of one turn, or pass --rings if these are one."
                 raise GddneError(folder, cause, remedy)
             if ring.is_posed:
-                turns = _quarter_turns(ring)
-                sizes = [size[::-1] if turn % 2 else size for size, turn in zip(sizes, turns)]
+                quarters = _quarter_turns(ring)
+                sizes = [size[::-1] if n % 2 else size for size, n in zip(sizes, quarters)]
                 _check_sizes(ring, sizes)
-            if ring.is_posed and not ring.stated and _camera_moves(ring, turns):
+            if ring.is_posed and not ring.stated and _camera_moves(ring, quarters):
                 remedy = "Fix the camera, and turn the object in even steps."
                 raise GddneError(folder, "the camera moves", remedy)
         except GddneError as fault:
-            ring, turns = ring.unposed(fault), [0] * count
+            ring, quarters = ring.unposed(fault), [0] * count
         even = [360 * index / count if ring.is_posed else None for index in range(count)]
         self.ring, self.aspect = ring, sizes[0][0] / sizes[0][1]
         self.shots = [
-            Shot(path.relative_to(folder).as_posix(), index, azimuth, path, turns[index])
+            Shot(path.relative_to(folder).as_posix(), index, azimuth, path, quarters[index])
             for index, (path, azimuth) in enumerate(zip(ring.files, ring.azimuths or even))
         ]
 
@@ -57,7 +57,7 @@ class Stills(RingFootage):
 
     def samples(self, shots: Sequence[Shot], most: int) -> dict[int, np.ndarray]:
         def sample(shot: Shot) -> np.ndarray:
-            return reduced(_read(shot, SAMPLE_SIDE * 2 // 3)[..., :3], SAMPLE_SIDE)
+            return reduced(_read(shot, STILL_SAMPLE_SIDE * 2 // 3)[..., :3], STILL_SAMPLE_SIDE)
 
         chosen = evenly(shots, most)
         return dict(zip((shot.position for shot in chosen), in_parallel(sample, chosen)))
@@ -84,9 +84,10 @@ def _read(shot: Shot, least_side: int | None = None) -> np.ndarray:
 
 def _check_sizes(ring: Ring, sizes: list[tuple[int, int]]) -> None:
     usual = mode(sizes)
-    for path, size in (pair for pair in zip(ring.files, sizes) if pair[1] != usual):
-        cause = "{} is {}x{}, and the rest of its ring is {}x{}".format(path.name, *size, *usual)
-        raise GddneError(path, cause, "Keep the camera fixed and the photos uncropped.")
+    for path, size in zip(ring.files, sizes):
+        if size != usual:
+            cause = path.name + " is {}x{}, and the rest of its ring is {}x{}".format(*size, *usual)
+            raise GddneError(path, cause, "Keep the camera fixed and the photos uncropped.")
 
 
 def _quarter_turns(ring: Ring) -> list[int]:
@@ -96,28 +97,28 @@ def _quarter_turns(ring: Ring) -> list[int]:
     photo's pixels changes the tag rightly, so where the tag changes, the two photos are compared.
     """
     tags = [QUARTER_TURNS.get(orientation_of(path), 0) for path in ring.files]
-    turns = [0]
+    quarters = [0]
     for (before, tag_before), (path, tag) in pairwise(zip(ring.files, tags)):
-        turn = 0
+        quarter = 0
         if tag != tag_before:
             last, this = (_thumbnail(each) for each in (before, path))
-            turn = min(
+            quarter = min(
                 (0, (tag_before - tag) % 4),
-                key=lambda turn: cv2.absdiff(np.rot90(this, turn), last).mean(),
+                key=lambda quarter: cv2.absdiff(np.rot90(this, quarter), last).mean(),
             )
-        turns.append((turns[-1] + turn) % 4)
-    usual = mode(turns)
-    turns = [(turn - usual) % 4 for turn in turns]
-    if any(turns):
-        say(f"  {ring.label}: {np.count_nonzero(turns)} photos are turned to match the others")
-    return turns
+        quarters.append((quarters[-1] + quarter) % 4)
+    usual = mode(quarters)
+    quarters = [(quarter - usual) % 4 for quarter in quarters]
+    if any(quarters):
+        say(f"  {ring.label}: {np.count_nonzero(quarters)} photos are turned to match the others")
+    return quarters
 
 
-def _camera_moves(ring: Ring, turns: list[int]) -> bool:
+def _camera_moves(ring: Ring, quarters: list[int]) -> bool:
     def picture(index: int) -> np.ndarray:
-        return np.ascontiguousarray(np.rot90(_thumbnail(ring.files[index]), turns[index]))
+        return np.ascontiguousarray(np.rot90(_thumbnail(ring.files[index]), quarters[index]))
 
-    return camera_moves(in_parallel(picture, evenly(range(len(turns)), MOST_COMPARED)))
+    return camera_moves(in_parallel(picture, evenly(range(len(quarters)), MOST_COMPARED)))
 
 
 def _thumbnail(path: Path) -> np.ndarray:

@@ -10,25 +10,28 @@ from scipy.ndimage import minimum_filter1d
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.steadiness import VECTOR_SIDE, Break, find_breaks
-from gddne.repro.capture.footage.video import FEWEST_FRAMES, Survey
+from gddne.repro.capture.footage.video import FEWEST_FRAMES, VideoScan
 from gddne.repro.capture.imaging import exposure_ratio, resized
 from gddne.runtime.errors import GddneError
 
 LEAST_MOTION = 3.0  # levels by which some pixels must swing
+SWING_THUMBNAILS, SWING_PERCENTILE = 60, 85  # a swing is that percentile of a pixel's changes
 MOVING_SWING = 0.25  # of the largest swing, that a pixel of the moving part has
-MOVING_CHANGE = 0.04  # of a brisk change between moments, below which the table is idle
+MOVING_STEPS, BRISK_PERCENTILE = 150, 80  # a clip is cut into steps; that one's change is brisk
+MOVING_CHANGE = 0.04  # of a brisk change, below which the table is idle
 MOST_TICKS = 1200  # evenly spaced moments, each of which is compared with all the others
-LEAST_OVERLAP = 0.03  # of a turn that must be filmed twice
+LEAST_REPEATED = 0.03  # of a turn that must be filmed twice
 SHORTEST_LAG = 6  # ticks
+DIP_DIVISOR = 8  # a dip has the best score within a lag's length over this
 # A lag's score is the distance between views so far apart, over that between unrelated views.
-SAME_VIEW, SAME_VIEW_IN_A_STRETCH, OTHER_VIEW = 0.15, 0.03, 0.4
+REPEAT_SCORE, REPEAT_SCORE_IN_A_STRETCH, CHANGED_SCORE = 0.15, 0.03, 0.4
 SCORE_NOISE = 0.005
 SCORE_PERCENTILE = 20  # not the median: a hand at the switch may spoil most of the overlap
 TICK_ALLOWANCE = 0.2  # of one tick's score, since a repeat may fall between two frames
 FROZEN_CHANGE = 0.02  # of the usual change in a tick
 MOST_FROZEN = 0.02  # share of a turn
 OPENING_TICKS = 10  # idle ones, which show where the table stood
-AS_ALIKE = 1.3  # distance to the opening over the least one, for a moment that matches as well
+AS_ALIKE, ALIKE_NOISE = 1.3, 0.01  # times the least and the median distance to the opening
 GIVE_PERIOD = "pass --turn-seconds with the time that one turn takes"
 
 
@@ -49,15 +52,15 @@ class Turn:
         return numbers, (seconds[numbers] - self.origin) / self.period * 360 % 360
 
 
-def find_turn(path: Path, clip: Survey, period: float | None, start: float | None) -> Turn:
+def find_turn(path: Path, clip: VideoScan, period: float | None, start: float | None) -> Turn:
     """Time the turn. `period` and `start` are the user's, and replace what would be measured."""
     seconds = clip.seconds[list(clip.thumbnails)]
     pictures = _moving_part(list(clip.thumbnails.values()))
     small = (resized(picture, (VECTOR_SIDE, VECTOR_SIDE)) for picture in pictures)
-    looks = np.array([cv2.GaussianBlur(each, (3, 3), 0).ravel() for each in small])
+    vectors = np.array([cv2.GaussianBlur(each, (3, 3), 0).ravel() for each in small])
     first, last = 0.0, float(clip.seconds[-1])
     tick = max(float(np.median(np.diff(seconds))), last / MOST_TICKS, 1e-3)
-    changes = bool(pictures) and looks.std(0).max() > LEAST_MOTION / 2  # not just a codec's noise
+    changes = bool(pictures) and vectors.std(0).max() > LEAST_MOTION / 2  # not just a codec's noise
     if not changes and period is None:
         raise GddneError(
             path,
@@ -65,7 +68,7 @@ def find_turn(path: Path, clip: Survey, period: float | None, start: float | Non
             f"If it does turn, {GIVE_PERIOD}.",
         )
     if changes:
-        distance = _distances(_at_even_times(looks, seconds, tick))
+        distance = _distances(_at_even_times(vectors, seconds, tick))
         moving = _moving(distance)
         first, last = np.flatnonzero(moving)[[0, -1]] * tick
         if period is None:
@@ -83,11 +86,11 @@ def find_turn(path: Path, clip: Survey, period: float | None, start: float | Non
             "Mend --turn-seconds or --turn-starts, or film more than a full turn.",
         )
     if changes:
-        first = _origin(distance, moving, start / tick, period / tick) * tick
+        first = _origin_tick(distance, moving, start / tick, period / tick) * tick
     return Turn(float(period), float(start), float(first))
 
 
-def _origin(distance: np.ndarray, moving: np.ndarray, start: float, period: float) -> int:
+def _origin_tick(distance: np.ndarray, moving: np.ndarray, start: float, period: float) -> int:
     """The moment of the turn that looks like the opening. Of several, the one that timing expects.
 
     Timing alone would count a hand at the switch, or the motor's run-up, as turning.
@@ -95,45 +98,45 @@ def _origin(distance: np.ndarray, moving: np.ndarray, start: float, period: floa
     opening = np.append(np.flatnonzero(~moving[: int(start)])[:OPENING_TICKS], 0)
     moments = np.arange(int(start), min(int(start + period) + 2, len(distance)))
     unlike = distance[np.ix_(opening, moments)].min(0)
-    alike = moments[unlike <= AS_ALIKE * unlike.min() + 0.01 * np.median(unlike)]
+    alike = moments[unlike <= AS_ALIKE * unlike.min() + ALIKE_NOISE * np.median(unlike)]
     expected = moving.argmax()
     return int(min(alike, key=lambda at: abs((at - expected + period / 2) % period - period / 2)))
 
 
 def _moving_part(thumbnails: list[np.ndarray]) -> list[np.ndarray]:
     """The box of each thumbnail in which the picture keeps changing, if any, at one exposure."""
-    some = slice(None, None, len(thumbnails) // 60 + 1)
+    some = slice(None, None, len(thumbnails) // SWING_THUMBNAILS + 1)
     few = np.array(thumbnails[some], np.float32)
     usual = np.median(few, 0)
     gains = np.array([exposure_ratio(each, usual, stride=8) for each in thumbnails], np.float32)
     few /= gains[some, None, None, None]
-    swing = np.percentile(abs(few - usual).max(-1), 85, axis=0).astype(np.float32)
+    swing = np.percentile(abs(few - usual).max(-1), SWING_PERCENTILE, axis=0).astype(np.float32)
     swing = cv2.medianBlur(swing, 3) - np.median(swing)
     if swing.max() < LEAST_MOTION:
         return []
     box = Box.around(swing > MOVING_SWING * swing.max()).grown(2, Box.whole(swing))
-    return [box.of(each) / gain for each, gain in zip(thumbnails, gains)]
+    return [box.crop(each) / gain for each, gain in zip(thumbnails, gains)]
 
 
-def _at_even_times(looks: np.ndarray, seconds: np.ndarray, tick: float) -> np.ndarray:
+def _at_even_times(vectors: np.ndarray, seconds: np.ndarray, tick: float) -> np.ndarray:
     place = np.interp(np.arange(0, seconds[-1] + tick / 2, tick), seconds, np.arange(len(seconds)))
     before = np.minimum(place.astype(int), len(seconds) - 2)
     share = (place - before)[:, None].astype(np.float32)
-    return looks[before] * (1 - share) + looks[before + 1] * share
+    return vectors[before] * (1 - share) + vectors[before + 1] * share
 
 
-def _distances(looks: np.ndarray) -> np.ndarray:
+def _distances(vectors: np.ndarray) -> np.ndarray:
     """(N, N) squared distances. A matrix product is some 30 times faster here than `cdist`."""
-    looks = looks - looks.mean(0)
-    products = looks @ looks.T
+    vectors = vectors - vectors.mean(0)
+    products = vectors @ vectors.T
     return np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
 
 
 def _moving(distance: np.ndarray) -> np.ndarray:
     """Whether the picture changes both before and after each moment."""
-    reach = max(1, len(distance) // 150)
+    reach = max(1, len(distance) // MOVING_STEPS)
     change = distance.diagonal(reach)
-    brisk = change > MOVING_CHANGE * np.percentile(change, 80)
+    brisk = change > MOVING_CHANGE * np.percentile(change, BRISK_PERCENTILE)
     still = np.zeros(reach, bool)
     moving = np.concatenate([brisk, still]) & np.concatenate([still, brisk])
     return moving if moving.any() else ~moving
@@ -152,17 +155,17 @@ def _steady_repeat(
             continue
         try:
             # A stretch may well be short of a turn, and like sides would then pass for one.
-            tolerance = SAME_VIEW if (since, until) == (0, np.inf) else SAME_VIEW_IN_A_STRETCH
+            tolerance = REPEAT_SCORE if (since, until) == (0, np.inf) else REPEAT_SCORE_IN_A_STRETCH
             lag, begin = _repeat(path, distance, usable, tick, tolerance)
         except GddneError as fault:
             faults.append(fault)
             continue
         if not _within(breaks, begin * tick, (begin + lag) * tick):
             return lag, begin
-    for each in _within(breaks, *seconds[moving][[0, -1]]):
+    if found := _within(breaks, *seconds[moving][[0, -1]]):
         raise GddneError(
             path,
-            f"it {each.what} at {each.middle:.1f} s, and holds no full turn at one speed",
+            f"it {found[0].what} at {found[0].middle:.1f} s, and holds no full turn at one speed",
             "Film a turn and a half one way, and not in slow motion. If the table did turn"
             f" steadily, {GIVE_PERIOD}.",
         )
@@ -192,13 +195,13 @@ def _repeat(
 
     score = np.full(len(distance), np.inf)
     for lag in range(1, len(distance)):
-        if len(both := pairs(lag)) >= max(2, LEAST_OVERLAP * lag):
+        if len(both := pairs(lag)) >= max(2, LEAST_REPEATED * lag):
             score[lag] = np.percentile(distance[both, both + lag], SCORE_PERCENTILE) / unrelated
     dips = []
     # The view must have changed for several ticks on end, since a lamp's flicker repeats too.
-    has_left = minimum_filter1d(score[1:], 5) > OTHER_VIEW
+    has_left = minimum_filter1d(score[1:], 5) > CHANGED_SCORE
     for lag in range(max(int(np.argmax(has_left)) + 2, SHORTEST_LAG), len(distance) - 1):
-        near = score[max(1, lag - lag // 8) : lag + lag // 8 + 2]
+        near = score[max(1, lag - lag // DIP_DIVISOR) : lag + lag // DIP_DIVISOR + 2]
         if score[lag] == near.min() and np.isfinite(score[lag - 1 : lag + 2]).all():
             both = pairs(lag + 1)
             both = both[distance[both, both + lag] <= 4 * score[lag] * unrelated + 1e-6]

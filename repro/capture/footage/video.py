@@ -20,8 +20,8 @@ from gddne.runtime.errors import GddneError
 MAX_SECONDS = 900
 MAX_FRAME_PIXELS = 8192 * 4352
 FEWEST_FRAMES = 8
-THUMBNAIL_SIDE, MOST_THUMBNAILS = 192, 900
-SAMPLE_SIDE, MOST_SAMPLES = 960, 72
+SCAN_THUMBNAIL_SIDE, MOST_THUMBNAILS = 192, 900
+SCAN_SAMPLE_SIDE, MOST_SCAN_SAMPLES = 960, 72
 UNTAGGED = 2  # as a colour matrix, in ITU-T H.273
 HD_WIDTH, SD_HEIGHT = 1280, 576  # by which players choose an untagged video's matrix
 HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
@@ -62,7 +62,7 @@ class VideoFrame:
 
 
 @dataclass(frozen=True)
-class Survey:
+class VideoScan:
     """What one pass over a clip keeps. Both dicts go by frame number, and are evenly thinned."""
 
     seconds: np.ndarray  # of every frame, from the first
@@ -76,11 +76,11 @@ def check_video(path: Path) -> None:
         next(decoded, None)
 
 
-def survey(path: Path) -> Survey:
+def scan_video(path: Path) -> VideoScan:
     seconds: list[float] = []
     with _stream(path) as (expected, decoded):
-        thumbnails = _ThinnedPictures(THUMBNAIL_SIDE, MOST_THUMBNAILS, expected)
-        samples = _ThinnedPictures(SAMPLE_SIDE, MOST_SAMPLES, expected)
+        thumbnails = _ThinnedPictures(SCAN_THUMBNAIL_SIDE, MOST_THUMBNAILS, expected)
+        samples = _ThinnedPictures(SCAN_SAMPLE_SIDE, MOST_SCAN_SAMPLES, expected)
         for frame in progress(decoded, f"timing {path.name}", total=expected or None):
             if frame.stored.pts is None:
                 raise GddneError(path, "it has no timestamps", "Save it as an .mp4 or .mov file.")
@@ -90,7 +90,7 @@ def survey(path: Path) -> Survey:
             _check_length(path, seconds[-1] - seconds[0])
     if len(seconds) < FEWEST_FRAMES:
         raise GddneError(path, f"it has only {len(seconds)} frames", "Film more than a full turn.")
-    return Survey(np.array(seconds) - seconds[0], thumbnails.kept, samples.kept)
+    return VideoScan(np.array(seconds) - seconds[0], thumbnails.kept, samples.kept)
 
 
 def frames(path: Path, numbers: Collection[int]) -> Iterator[VideoFrame]:

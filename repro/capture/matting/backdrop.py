@@ -10,7 +10,7 @@ from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.masks import resized_mask
 
-NAMED = {
+BACKDROP_COLOURS = {
     "white": (225, 225, 225),
     "green": (50, 160, 70),
     "blue": (40, 70, 180),
@@ -18,7 +18,7 @@ NAMED = {
 }
 GRID = 32
 SURROUNDINGS = 0.3  # of a crop's size, in which its shadow may fall beyond it
-BLACK_LEVEL = 16  # keeps ratios of dark pixels from being all noise
+DARK_OFFSET = 16  # keeps ratios of dark pixels from being all noise
 # Bands of the picture, from 0 in its middle to 1 at its edge, in which the backdrop is looked for.
 OUTER_BAND, INNER_BAND = (0.7, 1), (0.3, 0.8)
 OBJECT_BAND = 0.25  # within which no pixel is trusted to be backdrop
@@ -41,7 +41,7 @@ _STIFFNESS = np.diag([0.0 if i + j == 0 else 0.02 * (i + j) ** 2 for i, j in POW
 
 
 @dataclass(frozen=True)
-class Backdrop:
+class BackdropModel:
     """The backdrop in one region of a photo: smooth light, on the blank shot if there is one."""
 
     region: Box
@@ -55,8 +55,8 @@ class Backdrop:
         box = box.relative_to(self.region)
         plate = self._part(self.light, box, size_wh)
         if self.blank is not None:
-            plate = plate * (self._part(self.blank, box, size_wh) + BLACK_LEVEL)
-        return np.clip(plate - BLACK_LEVEL, 1, 255)
+            plate = plate * (self._part(self.blank, box, size_wh) + DARK_OFFSET)
+        return np.clip(plate - DARK_OFFSET, 1, 255)
 
     def _part(self, image: np.ndarray, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
         fx, fy = np.divide(image.shape[1::-1], self.region.size_wh)
@@ -82,7 +82,7 @@ def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.nda
         )
         if named != "auto":
             support *= _likeness(
-                colours[:VOTED_COLOURS], np.array(NAMED[named], float), tolerance=3
+                colours[:VOTED_COLOURS], np.array(BACKDROP_COLOURS[named], float), tolerance=3
             )
         weight *= _likeness(colours, colours[support.argmax()])
         if named == "auto" and weight.mean() > LEAST_VOTE:
@@ -92,16 +92,16 @@ def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.nda
 
 def fit_backdrop(
     photo: np.ndarray, region: Box, colour: np.ndarray, blank: np.ndarray | None = None
-) -> Backdrop:
+) -> BackdropModel:
     """Fit smooth light to the pixels that agree with it, working inwards from the region's edge.
 
     `colour` is the backdrop's, roughly. `blank` is the whole photo without the object, at any size.
     """
-    seen = _grid(region.of(photo))
+    seen = _grid(region.crop(photo))
     if blank is not None:
-        blank = region.within(blank, Box.whole(photo)).of(blank)
-    base = np.ones_like(seen) if blank is None else _grid(blank) + BLACK_LEVEL
-    ratio = (seen + BLACK_LEVEL) / base
+        blank = region.to_picture(blank, Box.whole(photo)).crop(blank)
+    base = np.ones_like(seen) if blank is None else _grid(blank) + DARK_OFFSET
+    ratio = (seen + DARK_OFFSET) / base
     alike = _likeness(seen, colour, tolerance=1.5) + 1e-9
     trust = alike * _plainness(seen) * np.maximum(_OUTWARD - OBJECT_BAND, 0) ** 2
     fitted = np.tile([_median(channel, trust) for channel in ratio.T], (len(seen), 1))
@@ -118,11 +118,11 @@ def fit_backdrop(
             + np.linalg.solve(normal + TINT_STIFFNESS * _STIFFNESS, weighted @ (ratio - bright))
         )
 
-    plate = np.clip(fitted * base - BLACK_LEVEL, 1, 255)
+    plate = np.clip(fitted * base - DARK_OFFSET, 1, 255)
     along = (seen * plate).sum(1) / (plate**2).sum(1)
     tint = np.linalg.norm(seen - along[:, None] * plate, axis=1)
     light = abs(along - 1) * np.linalg.norm(plate, axis=1) / np.sqrt(3)
-    return Backdrop(
+    return BackdropModel(
         region,
         fitted.reshape(GRID, GRID, 3).astype(np.float32),
         blank,
@@ -133,10 +133,10 @@ def fit_backdrop(
 
 def backdrop_around(
     photo: np.ndarray, box: Box, mask: np.ndarray, blank: np.ndarray | None = None
-) -> Backdrop:
+) -> BackdropModel:
     """The backdrop near an object that is known: `mask` shows it in `box`, at any size."""
     outside = ~resized_mask(mask, (GRID, GRID)).ravel()
-    colour = np.median(_grid(box.of(photo))[outside if outside.any() else ...], 0)
+    colour = np.median(_grid(box.crop(photo))[outside if outside.any() else ...], 0)
     return fit_backdrop(photo, box.padded(SURROUNDINGS, Box.whole(photo)), colour, blank)
 
 
@@ -154,7 +154,7 @@ def _plainness(grid: np.ndarray) -> np.ndarray:
 
 def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> np.ndarray:
     """Near 1 for the same hue under somewhat more or less light."""
-    logs = np.log((colours + 2 * BLACK_LEVEL) / (colour + 2 * BLACK_LEVEL))
+    logs = np.log((colours + 2 * DARK_OFFSET) / (colour + 2 * DARK_OFFSET))
     light = logs.mean(1)
     tint = ((logs - light[:, None]) ** 2).sum(1)
     return np.exp(-(tint / TINT_SIGMA**2 + light**2 / LIGHT_SIGMA**2) / (2 * tolerance**2))

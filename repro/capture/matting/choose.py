@@ -46,7 +46,7 @@ def chosen_matting(
         if hint:
             reference = hinted_reference(sam, *hint, settings.disc)
         else:
-            footage, shots = min((need for need in needs if need[1]), key=_unclearness)
+            footage, shots = min((need for need in needs if need[1]), key=_search_order)
             photos = list(footage.samples(shots, PHOTOS_TO_COMPARE).values())
             reference = find_reference(sam, photos, settings.disc)
         if reference.on_support:
@@ -54,7 +54,7 @@ def chosen_matting(
         yield partial(LearnedMatting, sam, reference, every_frame=settings.matting == "learned")
 
 
-def _unclearness(need: tuple[RingFootage, Sequence[Shot]]) -> tuple[int, float]:
+def _search_order(need: tuple[RingFootage, Sequence[Shot]]) -> tuple[int, float]:
     """Least for the ring in which the object is best looked for."""
     footage, shots = need
     elevation = footage.ring.elevation
@@ -78,10 +78,10 @@ def _hint(
     if x + width / 2 >= photo.shape[1] or y + height / 2 >= photo.shape[0]:
         cause = "it lies outside {}, which is {}x{}".format(shot.name, *photo.shape[1::-1])
         raise GddneError("--box" if settings.box else "--point", cause, "Give it in pixels.")
-    frame = Box.whole(photo)
-    box = Box(*map(round, (x, y, x + width, y + height))).grown(0, frame)
+    bounds = Box.whole(photo)
+    box = Box(*map(round, (x, y, x + width, y + height))).grown(0, bounds)
     if not each.ring.is_posed:
         return [photo], box
     others = list(each.samples(each.shots, PHOTOS_TO_COMPARE).values())
     photo = resized(photo, others[0].shape[1::-1])
-    return [photo, *others], box.within(photo, frame)
+    return [photo, *others], box.to_picture(photo, bounds)

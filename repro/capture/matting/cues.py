@@ -8,10 +8,10 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.imaging import blurred, local_range, reduced
-from gddne.repro.capture.masks import dilated, opened, runs_out
+from gddne.repro.capture.masks import dilated, leaves_picture, morph_opened
 from gddne.repro.capture.matting.backdrop import backdrop_colour, fit_backdrop
 from gddne.repro.capture.matting.difference import LIKELY
-from gddne.repro.capture.matting.outline import Patch
+from gddne.repro.capture.matting.roi import Roi
 
 CUE_SIDE = 224
 LEAST_DETAIL = 3.0  # levels above the noise, for an edge to count
@@ -19,7 +19,7 @@ STRONG_DETAIL = 20.0  # levels; a grey line this sharp is no shadow
 SHARP_SHARE = 0.1  # of the contrast around it, that a sharp edge leaves in the fine detail
 SAME_COLOUR = 15.0  # levels
 MOST_OTHERS = 8  # photos to compare with
-MOST_STRAY = 0.1  # of the main piece's area, that a watermark may cover on a plain backdrop
+MOST_WATERMARK = 0.1  # of the main piece's area, that a watermark may cover on a plain backdrop
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Cues:
     detail: np.ndarray  # sharp edges. Soft shadows and changes of light have none
     moving: np.ndarray  # those of them that most other photos of the ring lack
     lasting: np.ndarray  # where most other photos have an edge too, with the same colour beside it
-    key: np.ndarray | None  # what stands before a plain backdrop, if nothing else does
+    foreground: np.ndarray | None  # what stands before a plain backdrop, if nothing else does
 
 
 def find_cues(photo: np.ndarray, ring: Sequence[np.ndarray], box: Box | None = None) -> Cues:
@@ -37,19 +37,20 @@ def find_cues(photo: np.ndarray, ring: Sequence[np.ndarray], box: Box | None = N
     box = box or Box.whole(photo)
     others = [other for other in ring if other.shape == photo.shape and other is not photo]
     others = others[:: len(others) // MOST_OTHERS + 1]
-    own, *theirs = (reduced(box.of(each), CUE_SIDE).astype(np.float32) for each in (photo, *others))
+    own, *theirs = (reduced(box.crop(p), CUE_SIDE).astype(np.float32) for p in (photo, *others))
     edges, *their_edges = (each - blurred(each, sigma=1.5) for each in (own, *theirs))
     sharpness = abs(edges).max(2)
     least = LEAST_DETAIL + 2 * np.median(sharpness)
     contrast = local_range(own, pixels=3).max(2)
     detail = sharpness > np.maximum(least, SHARP_SHARE * contrast)
-    key = _key(box.of(photo), sharpness)
+    foreground = _plain_foreground(box.crop(photo), sharpness)
     if not others:
-        return Cues(detail, np.zeros_like(detail), np.zeros_like(detail), key)
+        return Cues(detail, np.zeros_like(detail), np.zeros_like(detail), foreground)
     moving = detail & (np.median([_change(edges, each) for each in their_edges], 0) > least / 2)
     kept_colour = np.median([_change(own, each) for each in theirs], 0) < SAME_COLOUR
     kept_edge = np.quantile(np.abs(their_edges).max(3), 0.25, 0) > least
-    return Cues(detail, moving, dilated(kept_edge) & dilated(opened(kept_colour), 2), key)
+    lasting = dilated(kept_edge) & dilated(morph_opened(kept_colour), 2)
+    return Cues(detail, moving, lasting, foreground)
 
 
 def _change(own: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -57,12 +58,12 @@ def _change(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.maximum(own - cv2.dilate(other, None), cv2.erode(other, None) - own).max(2)
 
 
-def _key(photo: np.ndarray, sharpness: np.ndarray) -> np.ndarray | None:
+def _plain_foreground(photo: np.ndarray, sharpness: np.ndarray) -> np.ndarray | None:
     whole = Box.whole(photo)
-    patch = Patch.of(photo, whole, fit_backdrop(photo, whole, backdrop_colour([photo])), CUE_SIDE)
-    found = (patch.guess > LIKELY) | ((patch.guess > 0) & (sharpness > STRONG_DETAIL))
+    roi = Roi.of(photo, whole, fit_backdrop(photo, whole, backdrop_colour([photo])), CUE_SIDE)
+    found = (roi.heuristic > LIKELY) | ((roi.heuristic > 0) & (sharpness > STRONG_DETAIL))
     count, labels = cv2.connectedComponents(dilated(found, 4).view(np.uint8))
     areas = np.bincount(labels[found], minlength=count)
     main = found & (labels == areas.argmax())
-    is_alone = areas.sum() < (1 + MOST_STRAY) * areas.max()
-    return main if is_alone and not runs_out(main) else None
+    is_alone = areas.sum() < (1 + MOST_WATERMARK) * areas.max()
+    return main if is_alone and not leaves_picture(main) else None

@@ -8,7 +8,7 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.imaging import fill_in, resized
-from gddne.repro.capture.matting.outline import Patch
+from gddne.repro.capture.matting.roi import Roi
 from gddne.runtime.transform import LUMA
 
 _LUMA = LUMA[:, None].astype(np.float32)
@@ -35,28 +35,28 @@ class Cutout:
 
     def mask_in(self, small: np.ndarray, photo: np.ndarray) -> np.ndarray:
         """Its boolean mask in `small`, which is a reduced copy of its photo."""
-        at, mask = self.box.within(small, Box.whole(photo)), np.zeros(small.shape[:2], bool)
+        at, mask = self.box.to_picture(small, Box.whole(photo)), np.zeros(small.shape[:2], bool)
         if all(at.size_wh):
-            at.of(mask)[:] = resized(self.rgba[..., 3], at.size_wh) > 127
+            at.crop(mask)[:] = resized(self.rgba[..., 3], at.size_wh) > 127
         return mask
 
 
-def through_matte(photo: np.ndarray, matte: np.ndarray) -> Cutout | None:
+def cutout_from_matte(photo: np.ndarray, matte: np.ndarray) -> Cutout | None:
     """The cut-out that a whole photo's matte gives as it is, or None if that is empty."""
     if not matte.any():
         return None
     box = Box.around(matte).grown(2, Box.whole(photo))
-    return Cutout(box, cleared(np.dstack([box.of(photo)[..., :3], box.of(matte)])))
+    return Cutout(box, blacked_out(np.dstack([box.crop(photo)[..., :3], box.crop(matte)])))
 
 
-def soft_edge(photo: np.ndarray, patch: Patch, inside_outline: np.ndarray) -> Cutout | None:
+def soft_edge(photo: np.ndarray, roi: Roi, inside_outline: np.ndarray) -> Cutout | None:
     """Each rim pixel is unmixed into the colours on either side of it."""
     mask = inside_outline.view(np.uint8)
-    zoom = patch.box.size_wh[0] / mask.shape[1]
-    inside = fill_in(patch.picture, _core(mask), sigma=1.2)
-    behind = patch.plate + fill_in(patch.picture - patch.plate, _core(1 - mask), sigma=1.2)
-    rough = cv2.resize(cv2.GaussianBlur(mask * np.uint8(255), (5, 5), 0.8), patch.box.size_wh)
-    rgba = cv2.cvtColor(patch.box.of(photo), cv2.COLOR_RGB2RGBA)
+    zoom = roi.box.size_wh[0] / mask.shape[1]
+    inside = fill_in(roi.picture, _core(mask), sigma=1.2)
+    behind = roi.plate + fill_in(roi.picture - roi.plate, _core(1 - mask), sigma=1.2)
+    rough = cv2.resize(cv2.GaussianBlur(mask * np.uint8(255), (5, 5), 0.8), roi.box.size_wh)
+    rgba = cv2.cvtColor(roi.box.crop(photo), cv2.COLOR_RGB2RGBA)
     rgba[..., 3] = cv2.threshold(rough, 127, 255, cv2.THRESH_BINARY)[1]
     rim = np.flatnonzero(cv2.inRange(rough, *RIM_LEVELS) > 0)
     pixels = rgba.reshape(-1, 4).view(np.uint32)[:, 0]  # one gather and one scatter serve all four
@@ -70,7 +70,7 @@ def soft_edge(photo: np.ndarray, patch: Patch, inside_outline: np.ndarray) -> Cu
     if not all(tight.size_wh):
         return None
     tight = tight.grown(2, Box.whole(rgba))
-    return Cutout(tight.moved(*patch.box[:2]), cleared(np.ascontiguousarray(tight.of(rgba))))
+    return Cutout(tight.moved(*roi.box[:2]), blacked_out(np.ascontiguousarray(tight.crop(rgba))))
 
 
 def _unmixed(
@@ -92,7 +92,7 @@ def _unmixed(
     return np.vstack([fore + detail - spill * hue, alpha * 255])
 
 
-def cleared(rgba: np.ndarray) -> np.ndarray:
+def blacked_out(rgba: np.ndarray) -> np.ndarray:
     """With its transparent pixels black, which halves the size of its file."""
     pixels = rgba.view(np.uint32)
     return (pixels * (pixels >= 1 << 24)).view(np.uint8)

@@ -61,24 +61,24 @@ class Difference:
         return np.stack([self.light[where], self.tint_a[where], self.tint_b[where]], 1)
 
 
-def first_guess(seen: Difference, light_noise: float, tint_noise: float) -> np.ndarray:
+def heuristic_log_odds(diff: Difference, light_noise: float, tint_noise: float) -> np.ndarray:
     """Log-odds of foreground before anything is learned: from what shadows can and cannot do.
 
     A grey pixel on white may be either, so it leans only slightly, and the edges decide.
     """
-    glare = np.clip(GLARE_ON_BLACK - GLARE_FALL * seen.level, 0, MOST_GLARE)
-    change = np.maximum(-seen.light, seen.light - glare).clip(0)
-    tint = cv2.magnitude(seen.tint_a, seen.tint_b)
+    glare = np.clip(GLARE_ON_BLACK - GLARE_FALL * diff.level, 0, MOST_GLARE)
+    change = np.maximum(-diff.light, diff.light - glare).clip(0)
+    tint = cv2.magnitude(diff.tint_a, diff.tint_b)
     noise = TINT_SIGMAS * tint_noise + BLOTCH * cv2.dilate(tint, None, iterations=BLOTCH_PIXELS)
-    allowed = noise + TINT_BY_CHANGE * change + TINT_BY_CHROMA * seen.chroma + TINT_BY_GLARE * glare
+    allowed = noise + TINT_BY_CHANGE * change + TINT_BY_CHROMA * diff.chroma + TINT_BY_GLARE * glare
     # Each of these ramps up from 0, where a shadow or noise explains the pixel, to its most.
     tinted = np.clip(3 * (tint / allowed - 1), 0, 4)
-    changed = np.clip(change / (LIGHT_SIGMAS * light_noise + LIGHT_DRIFT * seen.level) - 0.6, 0, 1)
-    excess = seen.light - glare - LEAST_BRIGHTER - LIGHT_SIGMAS * light_noise
+    changed = np.clip(change / (LIGHT_SIGMAS * light_noise + LIGHT_DRIFT * diff.level) - 0.6, 0, 1)
+    excess = diff.light - glare - LEAST_BRIGHTER - LIGHT_SIGMAS * light_noise
     brighter = np.clip(excess / BRIGHTER_PER_ODDS, 0, 3)
-    dimmed = -seen.light / np.maximum(seen.level, DARK_PLATE)
+    dimmed = -diff.light / np.maximum(diff.level, DARK_PLATE)
     darker = np.clip((dimmed - DARKEST_SHADOW) * 8, 0, 1)
-    neutral = np.clip(1 - seen.saturation * 5, 0, 1)
+    neutral = np.clip(1 - diff.saturation * 5, 0, 1)
     too_dark = np.clip((dimmed - DARK_SHADOW) * 5, 0, 1)
     leaning = CHANGE_ODDS * np.maximum(neutral * changed, too_dark)
     return tinted + neutral * (brighter + darker) + leaning - 1

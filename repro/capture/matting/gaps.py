@@ -7,35 +7,36 @@ from gddne.repro.capture.masks import (
     connected_to,
     dilated,
     eroded,
-    filled,
-    opened,
+    holes_filled,
+    morph_opened,
     outline_of,
     share_of,
 )
-from gddne.repro.capture.matting.outline import Patch
+from gddne.repro.capture.matting.roi import Roi
 
 BARE, STRONG = 10.0, 40.0  # levels from the backdrop
+STRONG_PIXELS = 6  # from the outline, within which a strong difference counts
 LEAST_STRONG = 0.85  # share of the outline; an object with less has parts as pale as a gap
 MOST_UNEVEN = 0.3  # share of a gap
 LEAST_OPEN = 0.25  # share of a hole in which the backdrop shows
-SOLID = 0.08  # of the patch: the least thickness of a part that is not thin
+SOLID = 0.08  # of the region: the least thickness of a part that is not thin
 # Shares of a hole's outline. White print on white is as bare as a gap, but has solid walls.
 MOST_SOLID_IN_A_GAP, MOST_SOLID_IN_A_HANDLE = 0.25, 0.7
 
 
-def bare_gaps(patch: Patch, mask: np.ndarray) -> np.ndarray:
+def bare_gaps(roi: Roi, mask: np.ndarray) -> np.ndarray:
     """Where in a mask a plain backdrop shows: between thin parts, or in a half-open hole."""
-    strength, none = patch.seen.strength, np.zeros_like(mask)
+    strength, none = roi.diff.strength, np.zeros_like(mask)
     bare = strength < BARE
     if not eroded(bare & mask).any():
         return none
-    outside = ~filled(mask)
+    outside = ~holes_filled(mask)
     if share_of(bare, outside) < 0.5:
         return none
-    if share_of(dilated(strength > STRONG, 6), outline_of(~outside)) < LEAST_STRONG:
+    if share_of(dilated(strength > STRONG, STRONG_PIXELS), outline_of(~outside)) < LEAST_STRONG:
         return none
-    enclosed, body = opened(bare & ~connected_to(bare, outside)), mask & ~bare
-    bare &= ~_shaded(patch, mask, bare & outside)
+    enclosed, body = morph_opened(bare & ~connected_to(bare, outside)), mask & ~bare
+    bare &= ~_shaded(roi, mask, bare & outside)
     enclosed &= bare
     begun = connected_to(enclosed, ~mask)
     # A thing that is all tubes has SAM's mask in the corners between them too.
@@ -45,23 +46,23 @@ def bare_gaps(patch: Patch, mask: np.ndarray) -> np.ndarray:
 
 def without_print_holes(mask: np.ndarray, shows_backdrop: np.ndarray) -> np.ndarray:
     """Fill the holes, as print in the backdrop's colour, but for handles and those that show it."""
-    holes = filled(mask) & ~mask
+    holes = holes_filled(mask) & ~mask
     if not holes.any():
         return mask
     is_open = _share_by_piece(holes, shows_backdrop, holes) >= LEAST_OPEN
     return mask | (holes & ~is_open & ~thin_walled(holes, mask, MOST_SOLID_IN_A_HANDLE))
 
 
-def _shaded(patch: Patch, mask: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
+def _shaded(roi: Roi, mask: np.ndarray, backdrop: np.ndarray) -> np.ndarray:
     """A part in the backdrop's colour has some shading, where a gap is as even as the backdrop."""
-    faint, light = mask & (patch.seen.strength < STRONG), abs(cv2.blur(patch.seen.light, (3, 3)))
+    faint, light = mask & (roi.diff.strength < STRONG), abs(cv2.blur(roi.diff.light, (3, 3)))
     uneven = light > 2 * np.percentile(light[backdrop], 75) + 2
     return faint & (_share_by_piece(faint, uneven, eroded(faint, 3), neighbours=4) > MOST_UNEVEN)
 
 
 def thin_walled(holes: np.ndarray, body: np.ndarray, most_solid: float) -> np.ndarray:
     """Those holes whose outline lies along the body's solid parts for no more than that share."""
-    solid = dilated(opened(body, round(SOLID * max(body.shape) / 2)), 2)
+    solid = dilated(morph_opened(body, round(SOLID * max(body.shape) / 2)), 2)
     widened = dilated(holes, 3)
     return holes & (_share_by_piece(widened, solid, outline_of(widened)) < most_solid)
 

@@ -9,12 +9,12 @@ from gddne.repro.capture.imaging import local_range
 from gddne.repro.capture.masks import dilated, eroded
 
 COARSEST_PIXELS = 4200
-PLAIN = 14.0  # evidence that settles a pixel of the coarsest level, if its neighbours agree
-UNITS = 16  # the solver takes integers
-SURE = 2.5  # evidence that reopens a pixel which the coarser level decided the other way
+SETTLES = 14.0  # evidence that settles a pixel of the coarsest level, if its neighbours agree
+CAPACITY_SCALE = 16  # the solver takes integers
+REOPENS = 2.5  # evidence that reopens a pixel which the coarser level decided the other way
 
 
-def cheapest_cut(evidence: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
+def minimum_cut(evidence: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
     """The uint8 0/1 mask that gathers the most evidence for the least outline.
 
     All three are (H, W): `across[y, x]` is the cost of parting a pixel from its right neighbour,
@@ -23,7 +23,7 @@ def cheapest_cut(evidence: np.ndarray, across: np.ndarray, down: np.ndarray) -> 
     height, width = evidence.shape
     if evidence.size <= COARSEST_PIXELS:
         mask = (evidence > 0).astype(np.uint8)
-        plain = eroded(evidence > PLAIN) | eroded(evidence < -PLAIN)
+        plain = eroded(evidence > SETTLES) | eroded(evidence < -SETTLES)
         return _solve(evidence, across, down, mask, ~plain)
     e, a, d = (
         cv2.copyMakeBorder(x, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
@@ -31,9 +31,11 @@ def cheapest_cut(evidence: np.ndarray, across: np.ndarray, down: np.ndarray) -> 
     )
     e = e[::2] + e[1::2]
     a, d = np.minimum(a[:, ::2], a[:, 1::2]), np.minimum(d[::2], d[1::2])  # keep thin edges cheap
-    coarse = cheapest_cut(e[:, ::2] + e[:, 1::2], a[::2] + a[1::2], d[:, ::2] + d[:, 1::2])
+    coarse = minimum_cut(e[:, ::2] + e[:, 1::2], a[::2] + a[1::2], d[:, ::2] + d[:, 1::2])
     mask = cv2.resize(coarse, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)[:height, :width]
-    free = (local_range(mask, pixels=1) > 0) | np.where(mask, evidence < -SURE, evidence > SURE)
+    free = (local_range(mask, pixels=1) > 0) | np.where(
+        mask, evidence < -REOPENS, evidence > REOPENS
+    )
     return _solve(evidence, across, down, mask.copy(), dilated(free))
 
 
@@ -62,9 +64,9 @@ def _solve(
         heads.append(node[y + 1 + dy, x + 1 + dx])
         costs.append(cost)
     head = np.stack([*heads, np.full(count, sink, np.int32)], 1)
-    capacity = np.rint(np.stack([*costs, -pull], 1) * UNITS).astype(np.int32)
+    capacity = np.rint(np.stack([*costs, -pull], 1) * CAPACITY_SCALE).astype(np.int32)
     used = (head >= 0) & (capacity > 0)
-    supply = np.rint(pull * UNITS).astype(np.int32)
+    supply = np.rint(pull * CAPACITY_SCALE).astype(np.int32)
     fed = np.flatnonzero(supply > 0).astype(np.int32)
     starts = np.cumsum(np.concatenate([[0], used.sum(1), [len(fed), 0]]), dtype=np.int32)
     graph = sparse.csr_array(

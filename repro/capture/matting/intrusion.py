@@ -7,29 +7,30 @@ import numpy as np
 
 from gddne.repro.capture.footage.shots import RingFootage, Shot
 from gddne.repro.capture.imaging import exposure_ratio, reduced, resized
-from gddne.repro.capture.masks import along_border, connected_to, dilated, opened, share_of
+from gddne.repro.capture.masks import along_border, connected_to, dilated, morph_opened, share_of
 from gddne.repro.capture.matting.cutout import Cutout
-from gddne.repro.capture.matting.difference import LIKELY, Difference, first_guess
+from gddne.repro.capture.matting.difference import LIKELY, Difference, heuristic_log_odds
 
-SIDE, SAMPLES = 128, 7
-NOISE = 4.0  # levels
-EDGE_PIXELS = 8
-MOST_SWAY = 0.02  # share of a photo's edge that may differ from the median picture
+MEDIAN_SIDE, MEDIAN_SAMPLES = 128, 7
+MEDIAN_NOISE = 4.0  # levels
+SWAY_BAND = 8  # pixels along a photo's edge
+MOST_SWAY = 0.02  # share of that band that may differ from the median picture
 
 
 @dataclass(frozen=True)
-class UsualPicture:
+class MedianPicture:
     """The median of a ring's photos, against which a hand stands out."""
 
     picture: np.ndarray  # float32 RGB, small
 
     @classmethod
-    def of(cls, footage: RingFootage, shots: Sequence[Shot]) -> "UsualPicture | None":
+    def of(cls, footage: RingFootage, shots: Sequence[Shot]) -> "MedianPicture | None":
         """None if the ring has none, as when the camera sways or the photos were cropped."""
-        photos = [reduced(photo, SIDE) for photo in footage.samples(shots, SAMPLES).values()]
-        usual = cls(np.median(photos, 0).astype(np.float32))
-        sway = [share_of(new, along_border(new, EDGE_PIXELS)) for new in map(usual._new_in, photos)]
-        return usual if np.median(sway) < MOST_SWAY else None
+        samples = footage.samples(shots, MEDIAN_SAMPLES).values()
+        photos = [reduced(photo, MEDIAN_SIDE) for photo in samples]
+        median = cls(np.median(photos, 0).astype(np.float32))
+        sway = [share_of(new, along_border(new, SWAY_BAND)) for new in map(median._new_in, photos)]
+        return median if np.median(sway) < MOST_SWAY else None
 
     def intrusion(self, photo: np.ndarray, cutout: Cutout) -> float:
         """The area of what is new here and leads from the edge to the object, over the object's."""
@@ -42,4 +43,5 @@ class UsualPicture:
         """Where it differs, by more than a shadow or the exposure explains."""
         seen = resized(photo, self.picture.shape[1::-1]).astype(np.float32)
         seen *= exposure_ratio(self.picture, seen, stride=4)
-        return opened(first_guess(Difference.between(seen, self.picture), NOISE, NOISE) > LIKELY)
+        diff = Difference.between(seen, self.picture)
+        return morph_opened(heuristic_log_odds(diff, MEDIAN_NOISE, MEDIAN_NOISE) > LIKELY)

@@ -18,11 +18,13 @@ _STEP = 2 * np.arcsinh(320 / KNEE) / (CELLS - 1)
 _CELL_OF = (np.arcsinh(np.arange(-319.75, 320, 0.5) / KNEE) / _STEP + CELLS / 2).astype(np.int32)
 FOREGROUND_COMPONENTS, BACKGROUND_COMPONENTS, SHADOW_COMPONENTS = 10, 4, 5
 BACKGROUND_PRIOR, SHADOW_PRIOR = 0.6, 0.4
-FEWEST_PER_COMPONENT, MOST_SAMPLES = 20, 6000  # points
+FEWEST_PER_COMPONENT, MOST_POINTS = 20, 6000  # points
 EM_ROUNDS = 10
+LEAST_LOG = -60  # of a density, which keeps float32 from underflow
 # No Gaussian is finer than the table, whose cells are this share of their distance from 0 wide.
 LEAST_VARIANCE, CELL_WIDTH = 0.5, 0.08
-STRAY = 1e-8  # density left for colours that a class has never shown
+UNSEEN_DENSITY = 1e-8  # density left for colours that a class has never shown
+UNSEEN_ODDS = 20  # that a colour which none has shown is the object's
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,13 @@ class ColourModel:
         fg = _density(foreground, FOREGROUND_COMPONENTS, cells, 0)
         bare = BACKGROUND_PRIOR * _density(background, BACKGROUND_COMPONENTS, cells, blotch)
         shaded = SHADOW_PRIOR * _density(shadow, SHADOW_COMPONENTS, cells, blotch)
-        return cls(np.log((fg + STRAY) / (bare + shaded + STRAY / 20)).astype(np.float32))
+        odds = (fg + UNSEEN_DENSITY) / (bare + shaded + UNSEEN_DENSITY / UNSEEN_ODDS)
+        return cls(np.log(odds).astype(np.float32))
 
-    def log_odds(self, seen: Difference) -> np.ndarray:
+    def log_odds(self, diff: Difference) -> np.ndarray:
         a, b, c = (
             _CELL_OF.take((plane * 2 + len(_CELL_OF) / 2).astype(np.intp), mode="clip")
-            for plane in (seen.light, seen.tint_a, seen.tint_b)
+            for plane in (diff.light, diff.tint_a, diff.tint_b)
         )
         return self.table.take((a * CELLS + b) * CELLS + c)
 
@@ -59,14 +62,14 @@ def _quadratic(points: np.ndarray) -> np.ndarray:
     return np.column_stack([products, points, np.ones(len(points))])
 
 
-def _density(points: np.ndarray, components: int, cells: np.ndarray, spread: float) -> np.ndarray:
+def _density(points: np.ndarray, components: int, cells: np.ndarray, tails: float) -> np.ndarray:
     """Fit a mixture to `points` by expectation-maximisation, and evaluate it at `cells`.
 
-    Half of every component is widened by `spread` levels, which gives it tails.
+    Half of every component is widened by `tails` levels, so that it reaches further.
     """
     if len(points) < FEWEST_PER_COMPONENT * components:
         return np.zeros(len(cells))
-    points = points[np.random.default_rng(0).permutation(len(points))[:MOST_SAMPLES]].astype(float)
+    points = points[np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]].astype(float)
     terms = _quadratic(points)
     group = np.zeros(len(points), int)
     for new in range(1, components):  # start by halving the widest group along its widest axis
@@ -76,17 +79,17 @@ def _density(points: np.ndarray, components: int, cells: np.ndarray, spread: flo
         group[members[points[members, axis].argsort()[len(members) // 2 :]]] = new
     share = np.eye(components)[group]
     for _ in range(EM_ROUNDS):
-        moments = share.T @ terms
+        moments = share.T @ terms  # (K, 13): 9 second moments, 3 first ones, and the mass
         mass = moments[:, 12:] + 1e-9
         mean = moments[:, 9:12] / mass
         covariance = (moments[:, :9] / mass).reshape(-1, 3, 3) - mean[:, :, None] * mean[:, None]
         covariance += np.eye(3) * (LEAST_VARIANCE + (CELL_WIDTH * mean[:, None]) ** 2)
         logs = terms @ _coefficients(mass[:, 0] / len(points), mean, covariance).T
         share = np.exp(logs - logsumexp(logs, 1, keepdims=True))
-    widths = {0.0, spread}
+    widths = {0.0, tails}
     weight = mass[:, 0] / len(points) / len(widths)
     parts = np.vstack([_coefficients(weight, mean, covariance + np.eye(3) * w**2) for w in widths])
-    return np.exp(np.maximum(cells @ parts.T, -60).astype(np.float32)).sum(1)
+    return np.exp(np.maximum(cells @ parts.T, LEAST_LOG).astype(np.float32)).sum(1)
 
 
 def _coefficients(weight: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:

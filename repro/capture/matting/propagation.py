@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, in_pixels, in_shares, union_of
-from gddne.repro.capture.imaging import aligned, reduced, resized
-from gddne.repro.capture.masks import eroded, opened, share_of
-from gddne.repro.capture.matting.outline import ROI_MARGIN
-from gddne.repro.capture.matting.tracking import Sighting
+from gddne.repro.capture.boxes import Box, normalised, to_pixels, union_of
+from gddne.repro.capture.imaging import reduced, resized, warped_by_flow
+from gddne.repro.capture.masks import eroded, morph_opened, share_of
+from gddne.repro.capture.matting.roi import ROI_MARGIN
+from gddne.repro.capture.matting.tracking import TrackedMask
 
-FLOW_SIDE, LEAST_FLOW_SIDE = 192, 32  # a smaller picture has no room for the flow's windows
+PROPAGATION_SIDE, LEAST_PROPAGATION_SIDE = (
+    192,
+    32,
+)  # a smaller picture has no room for the flow's windows
 SURE = 2.0  # log-odds
 MOST_CONFLICT = 0.015  # share of the object on which two keyframes are sure and disagree
 UNLIKE = 30  # levels
@@ -19,33 +22,34 @@ MOST_UNLIKE = 0.01  # share of the object that may look like neither keyframe
 
 
 @dataclass(frozen=True)
-class KeyFrame:
+class Keyframe:
     position: int
     photo: np.ndarray  # reduced
-    sighting: Sighting
+    tracked: TrackedMask
 
 
-def propagate(photo: np.ndarray, keys: list[KeyFrame]) -> tuple[Box, np.ndarray] | None:
+def propagate(photo: np.ndarray, keyframes: list[Keyframe]) -> tuple[Box, np.ndarray] | None:
     """A box in the photo and the object's log-odds in it.
 
     None unless the keyframes agree with each other and the photo: a hand may have come between.
     """
-    box = in_pixels(union_of([key.sighting.extent for key in keys]), photo)
+    box = to_pixels(union_of([keyframe.tracked.extent for keyframe in keyframes]), photo)
     box = box.padded(ROI_MARGIN, Box.whole(photo))
-    view, picture = in_shares(box, photo), reduced(box.of(photo), FLOW_SIDE)
+    region, picture = normalised(box, photo), reduced(box.crop(photo), PROPAGATION_SIDE)
     size_wh = picture.shape[1::-1]
-    if min(size_wh) < LEAST_FLOW_SIDE:
+    if min(size_wh) < LEAST_PROPAGATION_SIDE:
         return None
     logits, unlike, soft = [], [], cv2.blur(picture, (3, 3))
-    for key in keys:
-        theirs = resized(in_pixels(view, key.photo).of(key.photo), size_wh, cv2.INTER_LINEAR)
-        theirs, own = aligned(picture, theirs, [theirs, key.sighting.logits(view, size_wh)], 1)
+    for each in keyframes:
+        theirs = resized(to_pixels(region, each.photo).crop(each.photo), size_wh, cv2.INTER_LINEAR)
+        planes = theirs, each.tracked.logits(region, size_wh)
+        theirs, own = warped_by_flow(picture, theirs, planes, finest=1)
         logits.append(own)
         unlike.append(cv2.absdiff(cv2.blur(theirs, (3, 3)), soft).max(2) > UNLIKE)
     prior = np.mean(logits, 0)
     conflict = eroded((np.max(logits, 0) > SURE) & (np.min(logits, 0) < -SURE))
     if np.count_nonzero(conflict) > MOST_CONFLICT * np.count_nonzero(prior > 0):
         return None
-    if share_of(opened(np.all(unlike, 0), 2), prior > 0) > MOST_UNLIKE:
+    if share_of(morph_opened(np.all(unlike, 0), 2), prior > 0) > MOST_UNLIKE:
         return None
     return box, prior

@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.masks import dilated, iou, runs_out, share_of, without_specks
+from gddne.repro.capture.masks import dilated, iou, leaves_picture, share_of, without_specks
 from gddne.repro.capture.matting.cues import Cues
 from gddne.repro.capture.matting.sam import Features, Prediction, Sam
-from gddne.repro.capture.matting.supports import least_of, support_under
+from gddne.repro.capture.matting.supports import smallest_supports, support_under
 
-LEAST_QUALITY, SURE_QUALITY = 0.6, 0.75
-LEAST_AREA = 0.001  # of the picture
-SAME = 0.96  # IoU of two proposals of one thing
+LEAST_PROPOSAL_QUALITY, SURE_QUALITY = 0.6, 0.75
+LEAST_PROPOSAL_AREA = 0.001  # of the picture
+SAME_PROPOSAL = 0.96  # IoU of two proposals of one thing
 SECOND_PIECE = 0.2  # of the first one's area, for a mask to be of two things
 MOST_SUPPORT = 0.2  # share of a support that an object's mask may take in
 
@@ -35,8 +35,8 @@ class Proposal:
         return int(np.count_nonzero(self.mask))
 
     @cached_property
-    def runs_out(self) -> bool:
-        return runs_out(self.mask)
+    def leaves_picture(self) -> bool:
+        return leaves_picture(self.mask)
 
     @cached_property
     def is_one_piece(self) -> bool:
@@ -54,14 +54,14 @@ class Proposals:
 
     def __init__(self, sam: Sam, features: Features, cues: Cues, disc: str) -> None:
         self.sam, self.features, self.cues, self.disc = sam, features, cues, disc
-        self.frame = Box.whole(cues.detail)
+        self.bounds = Box.whole(cues.detail)
         self.distinct: list[Proposal] = []
         self.supports: list[np.ndarray] = []
-        self._scale = np.divide(features.size_wh, self.frame.size_wh)
+        self._scale = np.divide(features.size_wh, self.bounds.size_wh)
 
     def at_points(self, points_xy: Iterable[Sequence[float]]) -> list[Proposal]:
         points = np.reshape(list(points_xy), (-1, 2))
-        inside = ((points >= 0) & (points < self.frame.size_wh)).all(1)
+        inside = ((points >= 0) & (points < self.bounds.size_wh)).all(1)
         return self._add(self.sam.from_points(self.features, points[inside] * self._scale))
 
     def in_boxes(self, boxes: Iterable[Sequence[float]]) -> list[Proposal]:
@@ -73,7 +73,7 @@ class Proposals:
         return [
             each
             for each in self.distinct
-            if each.is_one_piece and not each.runs_out and not self.has_support(each)
+            if each.is_one_piece and not each.leaves_picture and not self.has_support(each)
         ]
 
     def has_support(self, proposal: Proposal) -> bool:
@@ -86,14 +86,15 @@ class Proposals:
     def _add(self, predictions: Iterable[Prediction]) -> list[Proposal]:
         new = []
         for prediction in predictions:
-            logits = prediction.at(self.frame.size_wh)
+            logits = prediction.at(self.bounds.size_wh)
             stability = share_of(logits > 1, logits > -1)
             new.append(Proposal(without_specks(logits > 0), prediction.quality * stability))
-        new = [each for each in new if each.area > LEAST_AREA * each.mask.size]
+        new = [each for each in new if each.area > LEAST_PROPOSAL_AREA * each.mask.size]
         ranked = sorted([*self.distinct, *new], key=lambda each: -each.quality)
         self.distinct = []
-        for each in (each for each in ranked if each.quality > LEAST_QUALITY):
-            if all(iou(each.mask, other.mask) < SAME for other in self.distinct):
+        for each in ranked:
+            is_good = each.quality > LEAST_PROPOSAL_QUALITY
+            if is_good and all(iou(each.mask, kept.mask) < SAME_PROPOSAL for kept in self.distinct):
                 self.distinct.append(each)
         sure = [each for each in self.distinct if each.is_sure and self.disc != "no"]
         found = [
@@ -101,7 +102,7 @@ class Proposals:
             for top, other in permutations(sure, 2)
             if (top in new or other in new)
             and other.box.bottom > top.box.bottom
-            and not top.runs_out
+            and not top.leaves_picture
         ]
-        self.supports = least_of(self.supports + [each for each in found if each is not None])
+        self.supports = smallest_supports([*self.supports, *(s for s in found if s is not None)])
         return new

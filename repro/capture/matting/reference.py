@@ -7,20 +7,20 @@ from itertools import permutations
 
 import numpy as np
 
-from gddne.repro.capture.boxes import Box, in_shares, union_of
+from gddne.repro.capture.boxes import Box, normalised, union_of
 from gddne.repro.capture.footage.shots import evenly
-from gddne.repro.capture.masks import dilated, iou, resized_mask, runs_out, share_of
+from gddne.repro.capture.masks import dilated, iou, leaves_picture, resized_mask, share_of
 from gddne.repro.capture.matting.cues import find_cues
-from gddne.repro.capture.matting.finder import Pick, pick_at_point, pick_in_box, pick_unaided
+from gddne.repro.capture.matting.finder import Pick, pick_at_point, pick_in_box, pick_without_hint
 from gddne.repro.capture.matting.interface import AmbiguousError
 from gddne.repro.capture.matting.proposals import Proposals
 from gddne.repro.capture.matting.sam import Features, Memory, Sam
 from gddne.repro.capture.workers import in_parallel
 
 PROBES = 4  # photos in which the object is looked for, each by itself; as many again if need be
-SMALL = 0.3  # of a picture's side; a smaller object is looked at again, enlarged
+SMALL_OBJECT = 0.3  # of a picture's side; a smaller object is looked at again, enlarged
 ENLARGED_MARGIN = 0.6  # of its size, around it then
-MARGIN = 0.15  # of the object's size, around it in the crops that SAM sees
+CROP_MARGIN = 0.15  # of the object's size, around it in the crops that SAM sees
 AGREES = 0.75  # IoU of one probe's pick with another's, when that is tracked into it
 DIFFERS = 0.3  # the same IoU, below which they are not even a part and its whole
 REFINING_MARGINS = 0, 0.025, 0.05  # of the boxes with which a picked mask is asked for again
@@ -28,7 +28,7 @@ SAME_MASK = 0.92  # IoU with it, of an answer that is used
 TIE_BREAK = 0.2  # weight of a probe's own merit, beside the others' agreement
 MEMORIES = 2  # probes that SAM remembers
 MOST_RIVAL = 0.5  # another thing's score over the object's
-LEAST_EXPLAINED, WELL_EXPLAINED = 0.05, 0.4  # shares of a picture's detail
+LEAST_COVERAGE, GOOD_COVERAGE = 0.05, 0.4  # shares of a picture's detail
 MOST_PROBES = 0.75  # the share that must agree on a thing that explains little
 LEAST_BESIDE_BEST = 0.3  # of what the best probe explains
 
@@ -50,17 +50,17 @@ class Probe:
     place: int  # of its photo among those that were given
     photo: np.ndarray
     whole: Features
-    view: Box  # the part of the photo in which the object was picked
+    region: Box  # the part of the photo in which the object was picked
     features: Features  # of that part
     pick: Pick
 
     @property
     def box(self) -> Box:
-        return Box.around(self.pick.mask).placed(self.pick.mask, self.view)
+        return Box.around(self.pick.mask).to_photo(self.pick.mask, self.region)
 
     def mask_in(self, box: Box) -> np.ndarray:
-        mask = resized_mask(self.pick.mask, self.view.size_wh)
-        return box.of(self.view.paste(mask, Box.whole(self.photo)))
+        mask = resized_mask(self.pick.mask, self.region.size_wh)
+        return box.crop(self.region.paste(mask, Box.whole(self.photo)))
 
 
 def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Reference:
@@ -74,7 +74,7 @@ def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Referen
 
     def look(index: int) -> Probe | None:
         place, ring = jobs[index]
-        return _probe(sam, ring, place, disc, lambda proposals, _: pick_unaided(proposals))
+        return _probe(sam, ring, place, disc, lambda proposals, _: pick_without_hint(proposals))
 
     @cache
     def memory(probe: Probe) -> Memory:
@@ -91,20 +91,20 @@ def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Referen
     for fewest, wave in enumerate(filter(None, (first, rest)), 2):
         probes += filter(None, in_parallel(look, wave))
         # Several may have found only the same label, of which one has found the whole.
-        least = LEAST_BESIDE_BEST * max((probe.pick.explains for probe in probes), default=0)
+        least = LEAST_BESIDE_BEST * max((probe.pick.coverage for probe in probes), default=0)
         agreeing = (
-            _agreeing([p for p in probes if p.pick.explains >= least], match) if probes else []
+            _agreeing([p for p in probes if p.pick.coverage >= least], match) if probes else []
         )
         places = {probe.place for probe in agreeing}
-        explains = max((probe.pick.explains for probe in agreeing), default=0)
-        needed = max(fewest, MOST_PROBES * len(probes) if explains < WELL_EXPLAINED else 0)
+        coverage = max((probe.pick.coverage for probe in agreeing), default=0)
+        needed = max(fewest, MOST_PROBES * len(probes) if coverage < GOOD_COVERAGE else 0)
         if len(agreeing) >= needed and len(places) >= min(2, len(photos)):
             break
     else:
         raise AmbiguousError("no one thing stands out in all its photos")
-    if np.median([probe.pick.rival for probe in agreeing]) > min(MOST_RIVAL, explains):
+    if np.median([probe.pick.rival for probe in agreeing]) > min(MOST_RIVAL, coverage):
         raise AmbiguousError("two or more things in it could be the object")
-    if explains < LEAST_EXPLAINED:
+    if coverage < LEAST_COVERAGE:
         raise AmbiguousError("no one thing stands out among the many in it")
     return _remember(sam, agreeing)
 
@@ -112,8 +112,8 @@ def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Referen
 def hinted_reference(sam: Sam, photos: Sequence[np.ndarray], hint: Box, disc: str) -> Reference:
     """From the user's box in the first photo, or their point as a box of no size."""
 
-    def pick(proposals: Proposals, view: Box) -> Pick | None:
-        box = hint.within(proposals.cues.detail, view)
+    def pick(proposals: Proposals, region: Box) -> Pick | None:
+        box = hint.to_picture(proposals.cues.detail, region)
         if any(hint.size_wh):
             return pick_in_box(proposals, box)
         return pick_at_point(proposals, box[:2])
@@ -131,22 +131,22 @@ def _probe(
     choose: Callable[[Proposals, Box], Pick | None],
 ) -> Probe | None:
     photo = ring[place]
-    frame, whole = Box.whole(photo), sam.encode(photo)
+    bounds, whole = Box.whole(photo), sam.encode(photo)
 
-    def within(view: Box, features: Features) -> Probe | None:
-        pick = choose(Proposals(sam, features, find_cues(photo, ring, view), disc), view)
+    def probe_in(region: Box, features: Features) -> Probe | None:
+        pick = choose(Proposals(sam, features, find_cues(photo, ring, region), disc), region)
         if pick is None or not pick.mask.any():
             return None
-        return Probe(place, photo, whole, view, features, pick)
+        return Probe(place, photo, whole, region, features, pick)
 
-    probe = within(frame, whole)
-    if not probe or max(np.divide(probe.box.size_wh, frame.size_wh)) > SMALL:
+    probe = probe_in(bounds, whole)
+    if not probe or max(np.divide(probe.box.size_wh, bounds.size_wh)) > SMALL_OBJECT:
         return probe
-    view = probe.box.padded(ENLARGED_MARGIN, frame)
-    closer = within(view, sam.encode(view.of(photo)))
-    if not closer or runs_out(closer.pick.mask):
+    region = probe.box.padded(ENLARGED_MARGIN, bounds)
+    closer = probe_in(region, sam.encode(region.crop(photo)))
+    if not closer or leaves_picture(closer.pick.mask):
         return probe
-    if share_of(closer.mask_in(view), probe.mask_in(view)) < 0.5:
+    if share_of(closer.mask_in(region), probe.mask_in(region)) < 0.5:
         return probe
     # What else the picture holds is known only from the whole of it.
     return replace(closer, pick=replace(probe.pick, mask=closer.pick.mask))
@@ -163,7 +163,7 @@ def _agreeing(
     matches[~np.eye(len(probes), dtype=bool)] = list(in_parallel(match, permutations(probes, 2)))
     matches = (matches + matches.T) / 2
     # Between a part and its whole, go by what they explain, and by who has noticed a disc.
-    merits = [probe.pick.explains + probe.pick.on_support for probe in probes]
+    merits = [probe.pick.coverage + probe.pick.on_support for probe in probes]
     best = int((matches.sum(1) + TIE_BREAK * np.array(merits)).argmax())
     others = [index for index in matches[best].argsort()[::-1] if matches[best, index] > AGREES]
     rivals = [index for index in np.flatnonzero(matches[best] < DIFFERS) if index != best]
@@ -174,14 +174,14 @@ def _agreeing(
 
 def _remember(sam: Sam, probes: Sequence[Probe]) -> Reference:
     def memories(probe: Probe) -> tuple[Memory, Memory]:
-        frame = Box.whole(probe.photo)
-        crop = probe.box.padded(MARGIN, frame)
-        features, mask = sam.encode(crop.of(probe.photo)), probe.mask_in(crop)
+        bounds = Box.whole(probe.photo)
+        close_up = probe.box.padded(CROP_MARGIN, bounds)
+        features, mask = sam.encode(close_up.crop(probe.photo)), probe.mask_in(close_up)
         mask = _refined(sam, features, mask)
-        return sam.remember(probe.whole, probe.mask_in(frame)), sam.remember(features, mask)
+        return sam.remember(probe.whole, probe.mask_in(bounds)), sam.remember(features, mask)
 
     wide, close = zip(*in_parallel(memories, probes[:MEMORIES]))
-    extent = union_of([in_shares(probe.box, probe.photo) for probe in probes])
+    extent = union_of([normalised(probe.box, probe.photo) for probe in probes])
     return Reference(wide, close, extent, probes[0].pick.on_support)
 
 

@@ -20,11 +20,11 @@ from gddne.runtime.errors import GddneError
 MODEL = "facebook/sam2.1-hiera-tiny"
 FILES = ["config.json", "model.safetensors"]
 # It was trained at 1024. This takes an eighth of the time, and fills its 14-token windows exactly.
-SIDE = 448
+SAM_SIDE = 448
 STRIDES = (4, 8, 16)
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 PROMPTS_AT_ONCE = 8
-REMEDIES = (
+WEIGHTS_REMEDIES = (
     f"Connect to the internet once; or put {' and '.join(FILES)} of huggingface.co/{MODEL} in a"
     " folder and pass --matting-weights FOLDER; or, for a plain backdrop, pass --matting colour."
 )
@@ -35,7 +35,7 @@ class Features:
     """What the image encoder makes of one picture."""
 
     size_wh: tuple[int, int]
-    maps: list[torch.Tensor]  # (1, C, SIDE / stride, SIDE / stride) for each of STRIDES
+    maps: list[torch.Tensor]  # (1, C, SAM_SIDE / stride, SAM_SIDE / stride) for each of STRIDES
     positions: torch.Tensor  # (tokens, 1, C), of the last map
 
 
@@ -73,7 +73,7 @@ class Sam:
 
     @torch.inference_mode()
     def encode(self, picture: np.ndarray) -> Features:
-        square = (resized(picture, (SIDE, SIDE)) / np.float32(255) - MEAN) / DEVIATION
+        square = (resized(picture, (SAM_SIDE, SAM_SIDE)) / np.float32(255) - MEAN) / DEVIATION
         with self._fast():
             found = self.model.get_image_features(
                 self._tensor(square).permute(2, 0, 1)[None], return_dict=True
@@ -91,7 +91,7 @@ class Sam:
 
     @torch.inference_mode()
     def remember(self, features: Features, mask: np.ndarray) -> Memory:
-        inside = resized(mask.astype(np.float32), (SIDE, SIDE)) > 0.5
+        inside = resized(mask.astype(np.float32), (SAM_SIDE, SAM_SIDE)) > 0.5
         config = self.model.config
         signal = inside * config.sigmoid_scale_for_mem_enc + config.sigmoid_bias_for_mem_enc
         encoded = self.model.memory_encoder(features.maps[-1], self._tensor(signal)[None, None])
@@ -110,22 +110,22 @@ class Sam:
                 torch.cat([memory.positions for memory in memories]),
             )
         no_point = self._tensor(np.zeros((1, 1, 1, 2))), self._tensor(-np.ones((1, 1, 1))).int()
-        readings = self._decode(features, _as_map(tokens, STRIDES[-1]), *no_point, None)
-        return max(readings, key=lambda reading: reading.quality)
+        predictions = self._decode(features, _as_map(tokens, STRIDES[-1]), *no_point, None)
+        return max(predictions, key=lambda each: each.quality)
 
     @torch.inference_mode()
     def _prompted(self, features: Features, corners_xy: np.ndarray) -> list[Prediction]:
         """`corners_xy` is (N, 1, 2) for points, and (N, 2, 2) for boxes."""
-        scaled = self._tensor(corners_xy * SIDE / features.size_wh)[None]
+        scaled = self._tensor(corners_xy * SAM_SIDE / features.size_wh)[None]
         image = features.maps[-1] + self.model.no_memory_embedding.view(1, -1, 1, 1)
-        readings = []
+        predictions = []
         for some in scaled.split(PROMPTS_AT_ONCE, 1) if len(corners_xy) else ():
             if some.shape[2] == 1:
                 inside = torch.ones_like(some[..., 0], dtype=torch.int)
-                readings += self._decode(features, image, some, inside, None)
+                predictions += self._decode(features, image, some, inside, None)
             else:
-                readings += self._decode(features, image, None, None, some.flatten(2))
-        return readings
+                predictions += self._decode(features, image, None, None, some.flatten(2))
+        return predictions
 
     def _decode(
         self, features: Features, image: torch.Tensor, *prompt: torch.Tensor | None
@@ -146,15 +146,16 @@ class Sam:
 def load_sam(weights: Path | None = None, device: str = "auto") -> Sam:
     """From the folder `weights`, or else from the Hugging Face cache, which is filled once."""
     folder = weights or _download()
-    for name in (name for name in FILES if not (folder / name).is_file()):
-        raise GddneError(folder, f"it has no {name} of SAM 2.1, which finds the object", REMEDIES)
+    if absent := [name for name in FILES if not (folder / name).is_file()]:
+        cause = f"it has no {absent[0]} of SAM 2.1, which finds the object"
+        raise GddneError(folder, cause, WEIGHTS_REMEDIES)
     transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity_error()
     try:
         config: Any = transformers.Sam2VideoConfig.from_pretrained(folder)
-        config.image_size = config.prompt_encoder_config.image_size = SIDE
-        config.vision_config.backbone_feature_sizes = [[SIDE // step] * 2 for step in STRIDES]
-        config.memory_attention_rope_feat_sizes = [SIDE // STRIDES[-1]] * 2
+        config.image_size = config.prompt_encoder_config.image_size = SAM_SIDE
+        config.vision_config.backbone_feature_sizes = [[SAM_SIDE // step] * 2 for step in STRIDES]
+        config.memory_attention_rope_feat_sizes = [SAM_SIDE // STRIDES[-1]] * 2
         loaded: Any = transformers.Sam2VideoModel.from_pretrained(
             folder, config=config, use_safetensors=True, output_loading_info=True
         )
@@ -162,7 +163,7 @@ def load_sam(weights: Path | None = None, device: str = "auto") -> Sam:
         if report["missing_keys"]:
             raise ValueError(f"{len(report['missing_keys'])} of its tensors are missing")
     except Exception as error:  # three libraries read these files, each with errors of its own
-        raise GddneError(folder, f"it does not hold SAM 2.1 ({error})", REMEDIES) from None
+        raise GddneError(folder, f"it does not hold SAM 2.1 ({error})", WEIGHTS_REMEDIES) from None
     return Sam(model.to(choose_device(device)).eval())
 
 
@@ -174,10 +175,9 @@ def _download() -> Path:
     try:
         return Path(snapshot_download(MODEL, allow_patterns=FILES))
     except Exception as error:  # the hub's client passes on those of its HTTP library
-        cause = (
-            f"its weights are not on this machine, and the download failed ({type(error).__name__})"
-        )
-        raise GddneError(MODEL, cause, REMEDIES) from None
+        kind = type(error).__name__
+        cause = f"its weights are not on this machine, and the download failed ({kind})"
+        raise GddneError(MODEL, cause, WEIGHTS_REMEDIES) from None
 
 
 def _as_tokens(feature_map: torch.Tensor) -> torch.Tensor:
@@ -185,4 +185,4 @@ def _as_tokens(feature_map: torch.Tensor) -> torch.Tensor:
 
 
 def _as_map(tokens: torch.Tensor, stride: int) -> torch.Tensor:
-    return tokens.float().reshape(1, SIDE // stride, SIDE // stride, -1).permute(0, 3, 1, 2)
+    return tokens.float().reshape(1, SAM_SIDE // stride, SAM_SIDE // stride, -1).permute(0, 3, 1, 2)

@@ -10,10 +10,18 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.masks import dilated, hull_of, iou, opened, outline_of, runs_out, share_of
+from gddne.repro.capture.masks import (
+    dilated,
+    hull_of,
+    iou,
+    leaves_picture,
+    morph_opened,
+    outline_of,
+    share_of,
+)
 from gddne.repro.capture.matting.cues import Cues
 
-LEAST_SYMMETRY = 0.9  # IoU with its own mirror image
+LEAST_SUPPORT_SYMMETRY = 0.9  # IoU with its own mirror image
 OVAL, EXACTLY_OVAL = 0.86, 0.92  # IoU with an ellipse; the disc's side makes it less than 1
 FOUR_SIDED = 0.95  # share of the quadrilateral around it that a mat fills
 BEHIND = 0.3  # share of a mat's height in the picture that lies behind the object's foot
@@ -38,7 +46,7 @@ def support_under(
 
     If the user says that there is one, its shape is enough.
     """
-    base = opened(other & ~dilated(top))
+    base = morph_opened(other & ~dilated(top))
     upper, lower = Box.around(top), Box.around(base)
     width, height = lower.size_wh
     if not lower.top - 3 <= upper.bottom < lower.bottom or height > TALLEST * width:
@@ -54,15 +62,16 @@ def support_under(
     if share_of(base | dilated(top, 2), hull) < NEARLY_ALL:
         return None
 
-    shape, rim = lower.of(hull), outline_of(hull) & ~dilated(top, 3)
-    is_symmetric = iou(shape, shape[:, ::-1]) > LEAST_SYMMETRY
+    shape, rim = lower.crop(hull), outline_of(hull) & ~dilated(top, 3)
+    is_symmetric = iou(shape, shape[:, ::-1]) > LEAST_SUPPORT_SYMMETRY
     # A pale disc on paper shows only a part of its rim.
     visible = max(share_of(dilated(cues.detail), rim), LEAST_VISIBLE)
     lasts = share_of(cues.lasting, rim) > LEAST_LASTING * visible
     oval = iou(shape, _ellipse(width, height)) * is_symmetric
     if width > WIDER * upper.size_wh[0]:
         stands_up = lower.top - upper.top > STANDS_UP * upper.size_wh[1]  # unlike a label
-        may_be_mat = stands_up and upper.bottom - lower.top > BEHIND * height and not runs_out(base)
+        lies_behind = upper.bottom - lower.top > BEHIND * height
+        may_be_mat = stands_up and lies_behind and not leaves_picture(base)
         if oval > (OVAL if lasts else EXACTLY_OVAL) or (may_be_mat and _has_four_sides(shape)):
             return base
 
@@ -80,7 +89,7 @@ def support_under(
     return base if (is_expected or (is_still and turns)) and (is_plinth or is_disc) else None
 
 
-def least_of(supports: Sequence[np.ndarray]) -> list[np.ndarray]:
+def smallest_supports(supports: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Without those that are another support together with the lower part of the object."""
     widths = [Box.around(each).size_wh[0] for each in supports]
     return [

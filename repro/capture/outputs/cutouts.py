@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from gddne.repro.capture.imaging import resized
-from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger, write_ledger
+from gddne.repro.capture.manifest import CUTOUT_MANIFEST, read_manifest, write_manifest
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.runtime.cutout_names import POSE_IN_NAME, shadow_path, shot_path
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, entries
 from gddne.runtime.images import premultiply, read_image, unpremultiply, write_image
 
-ORIGIN = "."  # the manifest's entry that says which capture the folder belongs to
+OWNER_ENTRY = "."  # the manifest's entry that says which capture the folder belongs to
 OUR_NAMES = re.compile(
     rf"({POSE_IN_NAME.pattern}|unposed\d+_[\w-]*)(\.shadow\.png|\.shot\.jpg|\.png)"
 )
 
 
-class Origin(NamedTuple):
+class Owner(NamedTuple):
     source: str  # the class and the capture folder's name
     views: str  # a digest of where its views go
 
@@ -33,15 +33,15 @@ def unposed_name(number: int, photo: str) -> str:
     return f"unposed{number:03d}_{stem[:60]}.png"
 
 
-def check_cutout_folder(folder: Path, origin: Origin) -> None:
+def check_cutout_folder(folder: Path, owner: Owner) -> None:
     """Refuse to go on if a file that looks like one of ours is not this capture's to replace."""
-    ledger = read_ledger(folder / CUTOUT_LEDGER)
-    source, views = ledger.get(ORIGIN, origin)
+    manifest = read_manifest(folder / CUTOUT_MANIFEST)
+    source, views = manifest.get(OWNER_ENTRY, owner)
     for path in _named_like_ours(folder):
-        if source != origin.source and views != origin.views:  # a re-shoot keeps one of them
+        if source != owner.source and views != owner.views:  # a re-shoot keeps one of them
             cause = f"it holds the cut-outs of another capture, {source}"
             raise GddneError(folder, cause, "Give each a folder, as in cutouts/box/lying.")
-        if _mark(path) != ledger.get(path.name):
+        if _digest_of(path) != manifest.get(path.name):
             raise GddneError(
                 path,
                 "capture did not write this file as it is now, and will not replace it",
@@ -49,10 +49,10 @@ def check_cutout_folder(folder: Path, origin: Origin) -> None:
             )
 
 
-def stage_cutout(file: Path, cutout: Cutout, photo: np.ndarray) -> None:
+def write_layers(file: Path, cutout: Cutout, photo: np.ndarray) -> None:
     write_image(file, cutout.rgba)
     if photo.shape[2] == 3:  # a photo that came matted has no untouched shot
-        write_image(shot_path(file), cutout.box.of(photo))
+        write_image(shot_path(file), cutout.box.crop(photo))
     if cutout.shadow is not None:
         write_image(shadow_path(file), cutout.shadow)
 
@@ -68,19 +68,19 @@ def rescale(cutout: Path, factor: float) -> None:
         write_image(shadow, resized(read_image(shadow)[..., 0], (width, height)))
 
 
-def publish(folder: Path, origin: Origin, staged: Mapping[str, Path]) -> None:
+def publish(folder: Path, owner: Owner, scratch_files: Mapping[str, Path]) -> None:
     """Move the scratch cut-outs to their names. If killed, it never leaves old ones among new."""
     moves = {
         target.name: source
-        for name, cutout in staged.items()
+        for name, cutout in scratch_files.items()
         for source, target in zip(_layers(cutout), _layers(Path(name)))
         if source.exists()
     }
-    check_cutout_folder(folder, origin)
+    check_cutout_folder(folder, owner)
     for path in _named_like_ours(folder):
         path.unlink()
-    marks = {name: _mark(path) for name, path in moves.items()}
-    write_ledger(folder / CUTOUT_LEDGER, marks | {ORIGIN: origin})
+    digests = {name: _digest_of(path) for name, path in moves.items()}
+    write_manifest(folder / CUTOUT_MANIFEST, digests | {OWNER_ENTRY: owner})
     for name, source in moves.items():
         with atomic(folder / name) as partial:
             shutil.move(source, partial)
@@ -95,5 +95,5 @@ def _layers(cutout: Path) -> tuple[Path, Path, Path]:
     return shadow_path(cutout), shot_path(cutout), cutout
 
 
-def _mark(path: Path) -> str:
+def _digest_of(path: Path) -> str:
     return digest(path.read_bytes())

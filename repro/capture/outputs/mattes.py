@@ -6,7 +6,7 @@ import numpy as np
 
 from gddne.repro.capture.footage.ring import is_video
 from gddne.repro.capture.footage.shots import Shot
-from gddne.repro.capture.ledger import MATTE_LEDGER, read_ledger, write_ledger
+from gddne.repro.capture.manifest import MATTE_MANIFEST, read_manifest, write_manifest
 from gddne.repro.capture.masks import border_of
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.repro.version1 import sampled_fingerprint
@@ -17,8 +17,8 @@ from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_mask
 
 # Ends every file that we write here. Decoders ignore it and editors drop it, and since it holds
 # the digest of what precedes it, the file alone tells whether it is still as we wrote it.
-SEAL = b"gddne:"
-SEAL_BYTES = len(SEAL) + len(digest())
+CHECKSUM_TAG = b"gddne:"
+CHECKSUM_BYTES = len(CHECKSUM_TAG) + len(digest())
 INVERTED_BORDER = 230  # mean level around the edge of a matte that is black on white
 
 
@@ -28,10 +28,10 @@ class MatteFolder:
     def __init__(self, folder: Path) -> None:
         self.folder, self.used = folder, set[Path]()
         files = find_files(folder, IMAGE_SUFFIXES) if folder.exists() else []
-        self.stale = {path for path in files if _is_sealed(path.read_bytes())}
+        self.stale = {path for path in files if _is_unedited(path.read_bytes())}
         theirs = sorted(set(files) - self.stale, key=lambda path: path.suffix.lower() == ".png")
         self.theirs = {path.with_suffix(""): path for path in theirs}
-        self.ledger = read_ledger(folder / MATTE_LEDGER)  # which footage each matte was made for
+        self.manifest = read_manifest(folder / MATTE_MANIFEST)  # the footage behind each matte
 
     def path_of(self, shot: Shot) -> Path | None:
         """The user's matte for this shot, if there is one."""
@@ -48,14 +48,14 @@ class MatteFolder:
             raise GddneError(path, cause, "Save the matte at the size of the whole photo.")
         source = shot.source.parent, [shot.source]
         entry = [fingerprint(*source), digest(path.read_bytes())]
-        footage, matte = self.ledger.get(shot.name, entry)
+        footage, matte = self.manifest.get(shot.name, entry)
         if footage != entry[0] and matte == entry[1] and footage != sampled_fingerprint(*source):
             raise GddneError(
                 path,
                 f"it was corrected for an earlier version of {shot.source.name}",
                 "Move it away, or correct it for the new one.",
             )
-        self.ledger[shot.name] = entry
+        self.manifest[shot.name] = entry
         if border_of(mask).mean() > INVERTED_BORDER:
             raise GddneError(path, "it is white all around its edge", "Make it white on black.")
         return mask
@@ -68,7 +68,7 @@ class MatteFolder:
         if path.with_suffix("") not in self.theirs:
             matte = np.zeros(photo.shape[:2], np.uint8)
             if cutout:
-                cutout.box.of(matte)[:] = cutout.rgba[..., 3]
+                cutout.box.crop(matte)[:] = cutout.rgba[..., 3]
             # As an editor shows the photo, whose tag may be wrong.
             self._write(path.with_suffix(".png"), np.rot90(matte, -shot.quarter_turns))
 
@@ -76,13 +76,13 @@ class MatteFolder:
         """Remove what we wrote for frames that are gone."""
         for path in self.stale:
             path.unlink(missing_ok=True)
-        write_ledger(self.folder / MATTE_LEDGER, self.ledger)
+        write_manifest(self.folder / MATTE_MANIFEST, self.manifest)
 
     def _write(self, path: Path, image: np.ndarray) -> None:
         content = encode_image(image, path.suffix)
-        write_file(path, content + SEAL + digest(content).encode())
+        write_file(path, content + CHECKSUM_TAG + digest(content).encode())
         self.stale.discard(path)
 
 
-def _is_sealed(content: bytes) -> bool:
-    return content[-SEAL_BYTES:] == SEAL + digest(content[:-SEAL_BYTES]).encode()
+def _is_unedited(content: bytes) -> bool:
+    return content[-CHECKSUM_BYTES:] == CHECKSUM_TAG + digest(content[:-CHECKSUM_BYTES]).encode()

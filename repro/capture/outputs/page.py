@@ -15,13 +15,13 @@ from gddne.repro.capture.footage.shots import RingFootage
 from gddne.repro.capture.frames import Frame, MattedRing
 from gddne.repro.capture.imaging import reduced
 from gddne.repro.capture.matting.cutout import Cutout
-from gddne.repro.capture.outputs.sheet import on_checks
+from gddne.repro.capture.outputs.sheet import on_chequerboard
 from gddne.runtime.files import write_file
 from gddne.runtime.images import encode_image, premultiply
 
-SIDES = {400: 400, 2000: 256, np.inf: 128}  # of the pictures, for up to so many frames
-QUALITY = 80
-OUTLINE = (255, 0, 255)
+PAGE_SIDES = {400: 400, 2000: 256, np.inf: 128}  # of the pictures, for up to so many frames
+PAGE_QUALITY = 80
+OUTLINE_RGB = (255, 0, 255)
 
 
 @dataclass(frozen=True)
@@ -31,33 +31,33 @@ class Pictures:
     cutout: str | None
 
 
-class Page:
+class ReviewPage:
     """Collects small pictures while the frames are matted. Threads may share it."""
 
     def __init__(self, path: Path, title: str, footage: Sequence[RingFootage]) -> None:
         self.path, self.title = path, title
         self.pictures: dict[str, Pictures] = {}
         count = sum(len(each.shots) for each in footage)
-        self.side = next(side for most, side in SIDES.items() if count <= most)
+        self.side = next(side for most, side in PAGE_SIDES.items() if count <= most)
         # A hint needs no photo's name if it is for this one. A clip's first frame is seldom used.
         first = footage[0].shots[0]
         self.first_photo = first.name if first.position == 0 else ""
 
     def add(self, name: str, photo: np.ndarray, cutout: Cutout | None) -> None:
         small = reduced(photo, self.side)
-        small = on_checks(premultiply(small)) if small.shape[2] == 4 else small.copy()
+        small = on_chequerboard(premultiply(small)) if small.shape[2] == 4 else small.copy()
         alone = None
         if cutout:
             inside = cutout.mask_in(small, photo).view(np.uint8)
             lines = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-            cv2.drawContours(small, lines, -1, OUTLINE)
+            cv2.drawContours(small, lines, -1, OUTLINE_RGB)
             tight = Box.around(cutout.rgba[..., 3]).grown(2, Box.whole(cutout.rgba))
-            alone = _jpeg(on_checks(reduced(premultiply(tight.of(cutout.rgba)), self.side)))
+            alone = _jpeg(on_chequerboard(reduced(premultiply(tight.crop(cutout.rgba)), self.side)))
         self.pictures[name] = Pictures(photo.shape[1::-1], _jpeg(small), alone)
 
     def write(self, rings: Sequence[MattedRing]) -> None:
         """With no rings, it shows only the photos, for the user to click the object in."""
-        frames = sorted((frame for ring in rings for frame in ring.frames), key=_trust)
+        frames = sorted((frame for ring in rings for frame in ring.frames), key=_doubtful_first)
         template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
         html = jinja2.Template(template, autoescape=True, trim_blocks=True).render(
             title=self.title,
@@ -70,9 +70,9 @@ class Page:
         write_file(self.path, html.encode(errors="replace"))
 
 
-def _trust(frame: Frame) -> tuple[bool, float]:
+def _doubtful_first(frame: Frame) -> tuple[bool, float]:
     return not frame.doubt, -max(frame.checks.values(), default=np.inf if frame.doubt else 0)
 
 
 def _jpeg(image: np.ndarray) -> str:
-    return b64encode(encode_image(image, ".jpg", QUALITY)).decode()
+    return b64encode(encode_image(image, ".jpg", PAGE_QUALITY)).decode()

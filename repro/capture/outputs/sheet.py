@@ -9,15 +9,15 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gddne.repro.capture.footage.shots import evenly
 from gddne.repro.capture.frames import MattedRing
-from gddne.repro.capture.rig.framing import Window, sweep_of
+from gddne.repro.capture.rig.framing import ViewWindow, sweep_of
 from gddne.runtime.images import write_image
 
-TILE, CAPTION, HEADING, COLUMNS = 128, 28, 26, 12
+SHEET_TILE, CAPTION, HEADING, SHEET_COLUMNS = 128, 28, 26, 12
 CAPTION_LETTERS = 22
 MOST_KEPT, MOST_DOUBTFUL = 24, 120  # tiles for each ring
 PAPER, INK, ALARM = (32, 32, 36), (225, 225, 225), (255, 110, 90)
-CHECKS = np.array([(150, 110, 170), (175, 135, 195)], np.uint8)  # unlike any backdrop
-CHECK_SIDE = 8
+CHEQUER_COLOURS = np.array([(150, 110, 170), (175, 135, 195)], np.uint8)  # unlike any backdrop
+CHEQUER_SIDE = 8
 
 
 def write_sheet(path: Path, rings: Sequence[MattedRing]) -> None:
@@ -27,28 +27,29 @@ def write_sheet(path: Path, rings: Sequence[MattedRing]) -> None:
 def _ring_block(matted: MattedRing) -> np.ndarray:
     kept, doubtful = matted.kept, [frame for frame in matted.frames if frame.doubt]
     shown = evenly(kept, MOST_KEPT) + evenly(doubtful, MOST_DOUBTFUL)
-    rows = -(-len(shown) // COLUMNS)
-    block = Image.new("RGB", (COLUMNS * (TILE + 2), HEADING + rows * (TILE + CAPTION)), PAPER)
+    rows = -(-len(shown) // SHEET_COLUMNS)
+    across, down = SHEET_TILE + 2, SHEET_TILE + CAPTION
+    block = Image.new("RGB", (SHEET_COLUMNS * across, HEADING + rows * down), PAPER)
     draw, font = ImageDraw.Draw(block), ImageFont.load_default(11)
     heading = f"{matted.ring.label}: {len(kept)} frames kept, {len(doubtful)} left out"
     draw.text((4, 5), heading, ALARM if doubtful else INK, ImageFont.load_default(15))
-    shared = Window.around(sweep_of(kept)) if kept and matted.ring.is_posed else None
+    shared = ViewWindow.around(sweep_of(kept)) if kept and matted.ring.is_posed else None
     for index, frame in enumerate(shown):
-        x, y = index % COLUMNS * (TILE + 2), HEADING + index // COLUMNS * (TILE + CAPTION)
-        window = shared if shared and not frame.doubt else Window.around(frame.outline)
-        tile = on_checks(window.show(frame.thumbnail, frame.outline, TILE))
+        x, y = index % SHEET_COLUMNS * across, HEADING + index // SHEET_COLUMNS * down
+        window = shared if shared and not frame.doubt else ViewWindow.around(frame.box)
+        tile = on_chequerboard(window.show(frame.thumbnail, frame.box, SHEET_TILE))
         block.paste(Image.fromarray(tile), (x, y))
         remark = frame.doubt or ("your matte" if frame.is_supplied else "")
         caption = f"{Path(frame.name).name[-CAPTION_LETTERS:]}\n{remark}"
-        draw.text((x + 1, y + TILE), caption, ALARM if frame.doubt else INK, font, spacing=1)
+        draw.text((x + 1, y + SHEET_TILE), caption, ALARM if frame.doubt else INK, font, spacing=1)
         if frame.doubt:
-            draw.rectangle((x, y, x + TILE - 1, y + TILE - 1), outline=ALARM, width=2)
+            draw.rectangle((x, y, x + SHEET_TILE - 1, y + SHEET_TILE - 1), outline=ALARM, width=2)
     return np.asarray(block)
 
 
-def on_checks(on_black: np.ndarray) -> np.ndarray:
+def on_chequerboard(on_black: np.ndarray) -> np.ndarray:
     """RGB of a premultiplied picture before a purple chequerboard."""
-    rows, columns = (np.arange(side) // CHECK_SIDE % 2 for side in on_black.shape[:2])
+    rows, columns = (np.arange(side) // CHEQUER_SIDE % 2 for side in on_black.shape[:2])
     through = cv2.cvtColor(255 - on_black[..., 3], cv2.COLOR_GRAY2RGB)
-    behind = cv2.multiply(CHECKS[rows[:, None] ^ columns], through, scale=1 / 255)
+    behind = cv2.multiply(CHEQUER_COLOURS[rows[:, None] ^ columns], through, scale=1 / 255)
     return cv2.add(cv2.cvtColor(on_black, cv2.COLOR_RGBA2RGB), behind)

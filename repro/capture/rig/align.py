@@ -13,11 +13,11 @@ import numpy as np
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.timing import GIVE_PERIOD
 from gddne.repro.capture.imaging import flow_between, resized
-from gddne.repro.capture.settings import CaptureSettings, for_ring
+from gddne.repro.capture.settings import CaptureSettings, ring_value
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 
-COLUMNS = 64
+MATCH_SIDE = 64
 COLOUR_UNIT = 80  # levels of a column's colour that count as much as its being covered
 OPAQUE = 250
 FLOW_EVERY_DEGREES, LEAST_FLOW_DEGREES = 20, 4  # where flow is measured, and over what step
@@ -68,7 +68,7 @@ class RingViews:
     @cached_property
     def columns(self) -> np.ndarray:
         """(360, D): what each column holds at each degree, less what it holds at every degree."""
-        views = np.array([resized(view, (COLUMNS, COLUMNS)) for view in self.on_black], np.float32)
+        views = np.array([resized(v, (MATCH_SIDE, MATCH_SIDE)) for v in self.on_black], np.float32)
         alpha = views[..., 3] / 255
         height = alpha.sum(1)
         covered = np.minimum(height / 2, 1)
@@ -100,7 +100,7 @@ def align_rings(rings: Sequence[RingViews], settings: CaptureSettings) -> list[n
     order = sorted(range(len(rings)), key=lambda index: rings[index].ring.elevation or 0)
     signs, phases = [1] * len(rings), [0.0] * len(rings)
     for below, index in zip([None, *order], order):
-        views, phase = rings[index], for_ring(settings.phases, index)
+        views, phase = rings[index], ring_value(settings.phases, index)
         if views.ring.azimuths:
             continue
         if below is None:
@@ -121,7 +121,8 @@ def align_rings(rings: Sequence[RingViews], settings: CaptureSettings) -> list[n
 def _flips(rings: Sequence[RingViews], a: int, b: int, settings: CaptureSettings) -> list[int]:
     """1 if two rings turn the same way, -1 if not, and both if their motion does not tell."""
     if settings.directions:
-        return [1 if for_ring(settings.directions, a) == for_ring(settings.directions, b) else -1]
+        is_same = ring_value(settings.directions, a) == ring_value(settings.directions, b)
+        return [1 if is_same else -1]
     if min(len(rings[a].azimuth), len(rings[b].azimuth)) >= FEWEST_FOR_FLOW:
         first, second = rings[a].motion[0], rings[b].motion[0]
         if min(abs(first), abs(second)) > LEAST_RIGHTWARD:

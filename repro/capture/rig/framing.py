@@ -10,28 +10,28 @@ import numpy as np
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.frames import Frame, MattedRing
 from gddne.repro.capture.imaging import resized
-from gddne.repro.capture.settings import for_ring
+from gddne.repro.capture.settings import ring_value
 
-MARGIN = 0.015  # of the side, so that soft edges are whole
+VIEW_MARGIN = 0.015  # of the side, so that soft edges are whole
 FEWEST_TO_MEASURE = 6
 SAME_SET_UP = 0.15  # perspective alone changes a ring's width by up to this much
 SAME_AXIS = 0.05  # of the object's width
 
 
 @dataclass(frozen=True)
-class Window:
+class ViewWindow:
     """A square in a ring's photos, which may reach past their edges."""
 
     box: Box
     zoom: float = 1.0  # how large the object is in this ring, beside the capture's middle ring
 
     @classmethod
-    def around(cls, sweep: Box) -> "Window":
+    def around(cls, sweep: Box) -> "ViewWindow":
         return cls.at(np.add(sweep[:2], sweep[2:]) / 2, max(sweep.size_wh))
 
     @classmethod
-    def at(cls, centre_xy: np.ndarray, side: float, zoom: float = 1.0) -> "Window":
-        whole = round(side * zoom * (1 + 2 * MARGIN)) + 2
+    def at(cls, centre_xy: np.ndarray, side: float, zoom: float = 1.0) -> "ViewWindow":
+        whole = round(side * zoom * (1 + 2 * VIEW_MARGIN)) + 2
         left, top = np.rint(centre_xy - whole / 2).astype(int).tolist()
         return cls(Box(left, top, left + whole, top + whole), zoom)
 
@@ -48,16 +48,16 @@ class Window:
 
 def sweep_of(frames: Sequence[Frame]) -> Box:
     """The box that holds the object in all the frames."""
-    return reduce(Box.union, (frame.outline for frame in frames))
+    return reduce(Box.union, (frame.box for frame in frames))
 
 
 def in_one_window(frames: Sequence[Frame], pixels: int) -> np.ndarray:
     """(N, pixels, pixels, 4): a ring's thumbnails, each where it lies in the ring's sweep."""
-    window = Window.around(sweep_of(frames))
-    return np.array([window.show(frame.thumbnail, frame.outline, pixels) for frame in frames])
+    window = ViewWindow.around(sweep_of(frames))
+    return np.array([window.show(frame.thumbnail, frame.box, pixels) for frame in frames])
 
 
-def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) -> list[Window]:
+def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) -> list[ViewWindow]:
     """A window for each ring, such that the object has one size and one axis in all of them.
 
     An object's width at an azimuth is the same from every height, so its mean over a turn gives a
@@ -68,7 +68,7 @@ def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) ->
     sizes = np.array([matted.kept[0].size_wh for matted in rings])
     measurable = all(len(matted.kept) >= FEWEST_TO_MEASURE for matted in rings)
     if zooms:
-        zoom = np.array([for_ring(zooms, index) for index in range(len(rings))], float)
+        zoom = np.array([ring_value(zooms, index) for index in range(len(rings))], float)
     else:
         zoom = widths if measurable else sizes.min(1)
     zoom = zoom / np.sort(zoom)[(len(zoom) - 1) // 2]
@@ -77,13 +77,13 @@ def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) ->
     centred = not measurable or np.ptp(axes) < SAME_AXIS * widths.mean()
     one_rig = (sizes == sizes[0]).all() and not any(matted.ring.is_video for matted in rings)
     if alike and centred and one_rig:  # leave stills from one rig just as they were shot
-        return [Window.around(reduce(Box.union, sweeps))] * len(rings)
+        return [ViewWindow.around(reduce(Box.union, sweeps))] * len(rings)
 
     left = max((axis - sweep.left) / z for axis, sweep, z in zip(axes, sweeps, zoom))
     right = max((sweep.right - axis) / z for axis, sweep, z in zip(axes, sweeps, zoom))
     side = max(left + right, *(sweep.size_wh[1] / z for sweep, z in zip(sweeps, zoom)))
     return [
-        Window.at(
+        ViewWindow.at(
             np.array([axis + (right - left) / 2 * z, (sweep.top + sweep.bottom) / 2]), side, z
         )
         for axis, sweep, z in zip(axes, sweeps, zoom.tolist())
@@ -93,7 +93,7 @@ def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) ->
 def _width_and_axis(frames: Sequence[Frame]) -> tuple[float, float]:
     azimuths, even = np.array([frame.azimuth for frame in frames], float), np.arange(360)
     left, right = (
-        np.interp(even, azimuths, [frame.outline[side] for frame in frames], period=360).mean()
+        np.interp(even, azimuths, [frame.box[side] for frame in frames], period=360).mean()
         for side in (0, 2)
     )
     return right - left, (left + right) / 2

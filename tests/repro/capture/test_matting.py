@@ -22,7 +22,7 @@ from repro.capture.filming import (
     wide_views,
 )
 
-from gddne.repro.capture.matting.graphcut import cheapest_cut
+from gddne.repro.capture.matting.graphcut import minimum_cut
 from gddne.repro.demo.studio import shoot
 from gddne.runtime.cutout_names import shadow_path
 from gddne.runtime.errors import GddneError
@@ -57,7 +57,7 @@ def test_the_cut_is_the_best_of_all_labellings():
         )
 
     masks = np.array(list(itertools.product((0, 1), repeat=12))).reshape(-1, 3, 4)
-    assert worth(cheapest_cut(evidence, across, down).astype(int)) == max(map(worth, masks))
+    assert worth(minimum_cut(evidence, across, down).astype(int)) == max(map(worth, masks))
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_a_hand_and_the_motors_run_up_do_not_upset_the_timing(tmp_path):
     thumbnails = [still(azimuth, side=64).copy() for azimuth in azimuths]
     for number in (*range(4, 24), *range(104, 126)):
         thumbnails[number][44:60, 30 + 5 * (number % 4) :] = (224, 172, 140)
-    clip = video.Survey(np.arange(len(speed)) / 30, dict(enumerate(thumbnails)), {})
+    clip = video.VideoScan(np.arange(len(speed)) / 30, dict(enumerate(thumbnails)), {})
     numbers, found = find_turn(tmp_path, clip, None, None).pick(clip.seconds, 360)
     miss = wrapped(found - azimuths[numbers])
     assert np.ptp(miss) < 1
@@ -73,7 +73,7 @@ def test_a_hand_and_the_motors_run_up_do_not_upset_the_timing(tmp_path):
 
 def test_a_round_can_is_timed_by_its_label(tmp_path):
     film(tmp_path / "a.mp4", turning(30.4, 1.15), product=CAN)
-    turn = find_turn(tmp_path, video.survey(tmp_path / "a.mp4"), None, None)
+    turn = find_turn(tmp_path, video.scan_video(tmp_path / "a.mp4"), None, None)
     assert turn.period * 30 == pytest.approx(30.4, rel=1 / 360)
 
 

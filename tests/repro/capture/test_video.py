@@ -104,7 +104,7 @@ def test_a_tag_that_is_not_utf_8_is_no_obstacle(tmp_path):
     clip = tmp_path / "el10.mp4"
     film(clip, np.arange(10))
     clip.write_bytes(clip.read_bytes().replace(b"Lavf", b"L\xe9\xff\xfe"))
-    assert len(video.survey(clip).seconds) == 10
+    assert len(video.scan_video(clip).seconds) == 10
 
 
 @pytest.mark.parametrize("keep", [0, 0.5])

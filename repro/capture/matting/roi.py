@@ -9,15 +9,15 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.imaging import local_range, reduced
-from gddne.repro.capture.matting.backdrop import Backdrop
+from gddne.repro.capture.matting.backdrop import BackdropModel
 from gddne.repro.capture.matting.difference import (
     LIGHT_SIGMAS,
     OPPONENT,
     TINT_GAIN,
     Difference,
-    first_guess,
+    heuristic_log_odds,
 )
-from gddne.repro.capture.matting.graphcut import cheapest_cut
+from gddne.repro.capture.matting.graphcut import minimum_cut
 from gddne.repro.capture.matting.mixtures import ColourModel
 
 WORKING_SIDE = 384  # of the object's box
@@ -25,7 +25,7 @@ ROI_MARGIN = 0.1  # of the object's size, around it
 # Colour's log-odds are held to this, and SAM's reach about 10. So colour decides only where SAM
 # is unsure: along the outline, in gaps and on thin parts.
 COLOUR_LIMIT = 4.0
-GUESS_SHARE = 0.3  # of the colour evidence, that stays with the heuristic once mixtures are fitted
+HEURISTIC_SHARE = 0.3  # of the colour evidence, once the mixtures are fitted
 # The cost of a pixel of outline where the picture shows no edge, in log-odds. Colour alone needs
 # more of it, to tell a grey object from its soft shadow.
 OUTLINE_COST_ALONE, OUTLINE_COST_WITH_PRIOR = 8.0, 2.0
@@ -36,20 +36,20 @@ RINGING = 0.012  # of the contrast nearby, that a codec leaves as false edges
 
 
 @dataclass(frozen=True)
-class Patch:
+class Roi:
     """A part of a photo at working size, beside the backdrop that lies behind it."""
 
     box: Box
-    backdrop: Backdrop
+    backdrop: BackdropModel
     picture: np.ndarray  # float32 RGB
     plate: np.ndarray
-    seen: Difference
+    diff: Difference
 
     @classmethod
     def of(
-        cls, photo: np.ndarray, box: Box, backdrop: Backdrop, side: int = WORKING_SIDE
-    ) -> "Patch":
-        picture = reduced(box.of(photo), side).astype(np.float32)
+        cls, photo: np.ndarray, box: Box, backdrop: BackdropModel, side: int = WORKING_SIDE
+    ) -> "Roi":
+        picture = reduced(box.crop(photo), side).astype(np.float32)
         plate = backdrop.plate(box, picture.shape[1::-1])
         return cls(box, backdrop, picture, plate, Difference.between(picture, plate))
 
@@ -58,35 +58,35 @@ class Patch:
         return self.picture.shape[1], self.picture.shape[0]
 
     @cached_property
-    def guess(self) -> np.ndarray:
-        return first_guess(self.seen, self.backdrop.light_noise, self.backdrop.tint_noise)
+    def heuristic(self) -> np.ndarray:
+        return heuristic_log_odds(self.diff, self.backdrop.light_noise, self.backdrop.tint_noise)
 
     @cached_property
-    def parting_costs(self) -> tuple[np.ndarray, ...]:
-        return tuple(_parting_costs(self.picture, self.seen.strength))
+    def edge_costs(self) -> tuple[np.ndarray, ...]:
+        return tuple(_edge_costs(self.picture, self.diff.strength))
 
     def evidence(self, model: ColourModel | None) -> np.ndarray:
         """Each pixel's log-odds of being the object, by its colour alone."""
         if model is None:
-            return self.guess.copy()
-        learned = np.clip(model.log_odds(self.seen), -COLOUR_LIMIT, COLOUR_LIMIT)
-        return GUESS_SHARE * self.guess + (1 - GUESS_SHARE) * learned
+            return self.heuristic.copy()
+        learned = np.clip(model.log_odds(self.diff), -COLOUR_LIMIT, COLOUR_LIMIT)
+        return HEURISTIC_SHARE * self.heuristic + (1 - HEURISTIC_SHARE) * learned
 
     def cut(self, evidence: np.ndarray, cost: float) -> np.ndarray:
-        across, down = self.parting_costs
-        return cheapest_cut(evidence, cost * across, cost * down) > 0
+        across, down = self.edge_costs
+        return minimum_cut(evidence, cost * across, cost * down) > 0
 
 
-def learn_colours(examples: Iterable[tuple[Patch, np.ndarray, np.ndarray]]) -> ColourModel | None:
+def learn_colours(examples: Iterable[tuple[Roi, np.ndarray, np.ndarray]]) -> ColourModel | None:
     """From regions, each with the masks of what is surely the object and surely not."""
     points = []
-    for patch, inside, outside in examples:
-        dim = patch.seen.light < -LIGHT_SIGMAS * patch.backdrop.light_noise
-        points.append([patch.seen.at(where) for where in (inside, outside & ~dim, outside & dim)])
+    for roi, inside, outside in examples:
+        dim = roi.diff.light < -LIGHT_SIGMAS * roi.backdrop.light_noise
+        points.append([roi.diff.at(where) for where in (inside, outside & ~dim, outside & dim)])
     return ColourModel.fit(*map(np.concatenate, zip(*points))) if points else None
 
 
-def _parting_costs(picture: np.ndarray, strength: np.ndarray) -> Iterator[np.ndarray]:
+def _edge_costs(picture: np.ndarray, strength: np.ndarray) -> Iterator[np.ndarray]:
     """The cost of cutting across, then down. It is low at sharp edges, which shadows lack."""
     planes = cv2.split(cv2.transform(picture, OPPONENT * [[1], [TINT_GAIN], [TINT_GAIN]]))
     ringing = RINGING * local_range(strength, pixels=4)
