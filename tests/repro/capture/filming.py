@@ -6,10 +6,14 @@ from functools import cache
 import av
 import cv2
 import numpy as np
+import pytest
 
+from gddne.repro.capture.footage.folders import read_folder
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
+from gddne.repro.capture.views import read_views
 from gddne.repro.demo.products import cereal_box, soup_can
+from gddne.repro.demo.rooms import paint_room
 from gddne.repro.demo.studio import photograph, shoot
 from gddne.runtime.images import read_image, write_image
 
@@ -17,6 +21,17 @@ BOX, CAN = cereal_box(), soup_can()
 WHITE, GREEN, BLUE, BLACK = (236, 236, 232), (66, 168, 84), (40, 80, 190), (20, 20, 22)
 SIDE = 112
 BY_COLOUR = CaptureSettings(matting="colour")
+ROOM = cv2.resize(paint_room(3), (240, 180), interpolation=cv2.INTER_AREA)
+each_matting = pytest.mark.parametrize("matting", ["auto", "colour"])
+NO_TURN = {
+    "shuffled": np.random.default_rng(0).permutation(24) * 15,
+    "a quarter": np.arange(24) * 4,
+    "a half": np.arange(24) * 7.5,
+    "one and a half": np.arange(24) * 22.5,
+    "two": np.arange(24) * 30,
+    "two, the second between the first": np.arange(37) * 720 / 37,
+}
+FEW_FRAMES = CaptureSettings(matting="colour", ring_frames=24)
 
 
 @cache
@@ -124,3 +139,41 @@ def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), blurred=(
 
 def wrapped(degrees):
     return (np.asarray(degrees) + 180) % 360 - 180
+
+
+def side_by_side():
+    """A photo of two products, and the RGBA of the one on the right."""
+    left, right = (
+        np.pad(shoot(product, 30, 20, 128), ((26, 26), (at, 172 - at), (0, 0)))
+        for product, at in ((BOX, 12), (CAN, 160))
+    )
+    return over(left, over(right, np.array(WHITE))), right
+
+
+def rings_in(folder, names, /, **settings):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    return read_folder(folder, CaptureSettings(**settings)).rings
+
+
+def pack_shot(place, photo, matting):
+    """The photo's matte, and its cut-out's file."""
+    [matte], captured = mattes_of(place, [photo], "", matting=matting)
+    return matte, min(captured.cutouts.glob("unposed*.png"))
+
+
+def write_stills(folder, azimuths, product=BOX):
+    for index, azimuth in enumerate(azimuths):
+        write_image(folder / f"{index}.png", shoot(product, azimuth, 20, 96))
+
+
+def listing(folder):
+    return {p.name: p.read_bytes() for p in folder.iterdir() if not p.name.startswith(".")}
+
+
+def misses(captured, truth):
+    """How far each view's azimuth is from the one filmed, beyond the first view's offset."""
+    true = [truth[name[:4]][int(name[-9:-4])] for name in captured.frames]
+    miss = read_views(captured.views).azimuth - true
+    return abs(wrapped(miss - miss[0]))

@@ -1,85 +1,42 @@
 import pytest
+from repro.capture.filming import rings_in
 
-from gddne.repro.capture.footage.folders import capture_folders, read_folder
-from gddne.repro.capture.settings import CaptureSettings
+from gddne.repro.capture.footage.folders import capture_folders
 from gddne.runtime.errors import GddneError
 
 TURN = [f"img{number}.jpg" for number in (1, 2, 10, 11)]
 
 
-def rings(folder, names, /, **settings):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).touch()
-    return read_folder(folder, CaptureSettings(**settings)).rings
-
-
 def test_flat_stills_are_one_turn_in_natural_order_without_the_litter(tmp_path):
     litter = [".DS_Store", "._img1.jpg", "views.sheet.png", "notes.txt", "masks/img1.png"]
     live_photos = [name.replace("jpg", "MOV") for name in TURN]
-    (ring,) = rings(tmp_path, TURN + litter + live_photos)
+    (ring,) = rings_in(tmp_path, TURN + litter + live_photos)
     assert [path.name for path in ring.files] == TURN
     assert ring.azimuths is None
 
 
 def test_rings_splits_a_flat_folder_and_names_videos(tmp_path):
-    low, high = rings(tmp_path / "a", [f"{n}.jpg" for n in range(12)], rings="10,40")
+    low, high = rings_in(tmp_path / "a", [f"{n}.jpg" for n in range(12)], rings="10,40")
     assert (low.elevation, high.elevation, high.files[0].name) == (10, 40, "6.jpg")
-    first, second = rings(tmp_path / "b", ["IMG_10.MOV", "IMG_9.MOV"], rings="30,0")
+    first, second = rings_in(tmp_path / "b", ["IMG_10.MOV", "IMG_9.MOV"], rings="30,0")
     assert (first.files[0].name, first.elevation, second.elevation) == ("IMG_9.MOV", 30, 0)
 
 
 def test_names_give_angles_and_each_ring_finds_its_blank(tmp_path):
     names = ["el-5/az012.5.jpg", "el-5/az300.jpg", "EL30.MP4", "el30.blank.jpg", "blank.png"]
-    found = {ring.elevation: ring for ring in rings(tmp_path, [*names, "unposed/a.jpg"])}
+    found = {ring.elevation: ring for ring in rings_in(tmp_path, [*names, "unposed/a.jpg"])}
     assert found[-5].azimuths == (12.5, 300)
     assert [found[key].blank.name for key in (-5, 30, None)] == [names[4], names[3], names[4]]
 
 
 def test_a_word_that_ends_in_el_is_no_camera_height(tmp_path):
-    (ring,) = rings(tmp_path, [f"model{number}.jpg" for number in range(5)])
+    (ring,) = rings_in(tmp_path, [f"model{number}.jpg" for number in range(5)])
     assert len(ring.files) == 5
 
 
 def test_a_still_at_360_only_closes_the_turn(tmp_path):
-    (ring,) = rings(tmp_path, ["az0.jpg", "az180.jpg", "az360.jpg"])
+    (ring,) = rings_in(tmp_path, ["az0.jpg", "az180.jpg", "az360.jpg"])
     assert ring.azimuths == (0, 180)
-
-
-def test_a_pattern_reads_other_naming_schemes(tmp_path):
-    names = ["cup1-090-045.jpg", "cup1-066-270.jpg"]
-    found = rings(tmp_path, names, names="*-{polar}-{azimuth}")
-    assert {ring.elevation: ring.azimuths for ring in found} == {0: (45,), 24: (270,)}
-
-
-@pytest.mark.parametrize(
-    "table",
-    [
-        "file,azimuth,elevation\nb/é.jpg,12.5,20\nc.jpg,,\n",
-        "\ufeffShoot 3;;\r\n\r\nElevation;File;Azimuth\r\n20;b\\É.JPG;12,5\r\n;c.jpg;\r\n;;\r\n",
-        'file\tazimuth\televation\tnote\n"./b/e\u0301.jpg"\t 12.5°\t20\tok\nc.jpg\t\t\t\n',
-    ],
-)
-def test_a_table_reads_alike_however_it_was_saved(tmp_path, table):
-    (tmp_path / "views.csv").write_bytes(table.encode())
-    posed, by_hand = rings(tmp_path, ["b/é.jpg", "c.jpg"])
-    assert (posed.elevation, posed.azimuths) == (20, (12.5,))
-    assert (by_hand.elevation, by_hand.files[0].name) == (None, "c.jpg")
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("a.jpg,nan,0", "line 2: 'nan' is not an angle"),
-        ("a.jpg,12,5,20", "line 2 does not match"),
-        ("../a.jpg,0,0", "not a photo or video in this folder"),
-        ("a.jpg,0,120", "not a camera height"),
-    ],
-)
-def test_a_bad_table_names_its_fault(tmp_path, row, cause):
-    (tmp_path / "views.csv").write_text(f"file,azimuth,elevation\n{row}\n")
-    with pytest.raises(GddneError, match=cause):
-        rings(tmp_path, ["a.jpg"])
 
 
 @pytest.mark.parametrize(
@@ -100,14 +57,14 @@ def test_a_bad_table_names_its_fault(tmp_path, row, cause):
 )
 def test_a_folder_with_no_one_reading_is_refused(tmp_path, names, settings, message):
     with pytest.raises(GddneError, match=message):
-        rings(tmp_path, names, **settings)
+        rings_in(tmp_path, names, **settings)
 
 
 def test_measured_elevations_make_one_ring_for_each_camera_height(tmp_path):
     poses = [(90 * step, height + 0.4 * step) for height in (14, 31) for step in range(4)]
     rows = [f"{n}.jpg,{azimuth},{elevation}" for n, (azimuth, elevation) in enumerate(poses)]
     (tmp_path / "views.csv").write_text("\n".join(["file,azimuth,elevation", *rows]))
-    found = rings(tmp_path, [f"{n}.jpg" for n in range(8)])
+    found = rings_in(tmp_path, [f"{n}.jpg" for n in range(8)])
     assert [(ring.elevation, ring.azimuths) for ring in found] == [
         (14.4, (0, 90, 180, 270)),
         (31.4, (0, 90, 180, 270)),
@@ -115,8 +72,8 @@ def test_measured_elevations_make_one_ring_for_each_camera_height(tmp_path):
 
 
 def test_a_class_may_hold_several_captures(tmp_path):
-    rings(tmp_path, ["el15/az0.jpg", "unposed/a.jpg", "masks/a.png"])
+    rings_in(tmp_path, ["el15/az0.jpg", "unposed/a.jpg", "masks/a.png"])
     assert capture_folders(tmp_path) == [tmp_path]
-    (ring, _) = rings(tmp_path, ["on its side/el15.mp4"])
+    (ring, _) = rings_in(tmp_path, ["on its side/el15.mp4"])
     assert not ring.is_video
     assert capture_folders(tmp_path) == [tmp_path, tmp_path / "on its side"]

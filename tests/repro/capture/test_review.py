@@ -1,0 +1,45 @@
+import cv2
+import numpy as np
+import pytest
+from repro.capture.filming import BOX, BY_COLOUR, over, still, write_ring
+
+from gddne.repro.capture.settings import CaptureSettings
+from gddne.repro.capture.stage import capture
+from gddne.repro.capture.views import read_views
+from gddne.repro.demo.studio import shoot
+from gddne.runtime.errors import GddneError
+from gddne.runtime.images import write_image
+
+
+@pytest.mark.parametrize("matting", ["auto", "colour"])
+def test_doubtful_frames_are_named_and_left_out(folder, out, matting):
+    write_ring(folder, 24)
+    smeared, touched = cv2.blur(still(30), (9, 1)), still(150).copy()
+    touched[45:70, :50] = (224, 172, 140)
+    write_image(folder / "az030.png", smeared)
+    write_image(folder / "az150.png", touched)
+    write_image(
+        folder / "az240.png",
+        cv2.warpAffine(still(240), np.float32([[1, 0, 0], [0, 1, 30]]), (112, 112), borderMode=1),
+    )
+    write_image(folder / "az315.png", np.broadcast_to(still(0)[0, 0], (112, 112, 3)).copy())
+    captured = capture(folder, out, CaptureSettings(matting=matting))
+    assert captured.left_out == {
+        "az030.png": "blurred",
+        "az150.png": "cut off",
+        "az240.png": "cut off",
+        "az315.png": "no object",
+    }
+    assert not {30, 150, 240, 315} & set(read_views(out).azimuth)
+
+
+@pytest.mark.parametrize("behind", ["nothing there", "clutter"])
+def test_failed_matting_is_an_error_and_leaves_no_views(folder, out, behind):
+    rng = np.random.default_rng(0)
+    clutter = cv2.resize(rng.integers(0, 256, (9, 9, 3), np.uint8), (112, 112), interpolation=0)
+    for azimuth in range(0, 360, 45):
+        photo = over(shoot(BOX, azimuth, 20, 112), clutter)
+        write_image(folder / f"az{azimuth}.png", photo if behind == "clutter" else photo * 0 + 200)
+    with pytest.raises(GddneError, match="matting failed"):
+        capture(folder, out, BY_COLOUR)
+    assert not out.exists()
