@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 EXPOSURE_OFFSET = 8.0  # levels added to both sides of a ratio, so that black has one too
 FAR_WEIGHT = 0.01  # of distant values beside near ones, when a gap is filled in
@@ -23,6 +24,21 @@ def reduced(image: np.ndarray, long_side: int) -> np.ndarray:
     factor = min(1, long_side / max(image.shape[:2]))
     width, height = (max(1, round(side * factor)) for side in image.shape[1::-1])
     return resized(image, (width, height), cv2.INTER_LINEAR)
+
+
+def sampling_warp(
+    image: np.ndarray, covers: ArrayLike, wanted: ArrayLike, size_wh: tuple[int, int]
+) -> np.ndarray:
+    """The inverse affine map that shows the box `wanted` at a size, from an image of `covers`."""
+    (origin, end), (near, far) = np.reshape(covers, (2, 2)), np.reshape(wanted, (2, 2))
+    density = np.divide(image.shape[1::-1], end - origin)
+    step = (far - near) / size_wh * density
+    return np.column_stack([np.diag(step), (near - origin) * density + step / 2 - 0.5])
+
+
+def ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
+    """A soft threshold, which goes from 0 at the first end to 1 at the second."""
+    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1)
 
 
 def blurred(image: np.ndarray, sigma: float) -> np.ndarray:

@@ -76,7 +76,8 @@ def matte_rings(
         with chosen_matting(needs, settings, device) as fit:
             for index, (each, shots) in enumerate(needs):
                 matting = fit(each, shots) if fit and shots else None
-                median = MedianPicture.of(each, shots) if shots and each.ring.is_posed else None
+                is_fixed = each.ring.is_posed
+                median = MedianPicture.of(matting.samples) if matting and is_fixed else None
                 work = partial(frame_of, matting, median, scratch / str(index))
                 frames = in_parallel(work, zip(each.shots, each.loaders()))
                 bar = progress(frames, f"matting {each.ring.label}", total=len(each.shots))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import resized
+from gddne.repro.capture.imaging import resized, sampling_warp
 from gddne.repro.capture.masks import resized_mask
 
 BACKDROP_COLOURS = {
@@ -52,21 +52,19 @@ class BackdropModel:
 
     def plate(self, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
         """float32 RGB of the empty `box`, at the given size."""
-        box = box.relative_to(self.region)
         plate = self._part(self.light, box, size_wh)
         if self.blank is not None:
             plate = plate * (self._part(self.blank, box, size_wh) + DARK_OFFSET)
         return np.clip(plate - DARK_OFFSET, 1, 255)
 
     def _part(self, image: np.ndarray, box: Box, size_wh: tuple[int, int]) -> np.ndarray:
-        fx, fy = np.divide(image.shape[1::-1], self.region.size_wh)
-        sx, sy = np.divide(box.size_wh, size_wh) * (fx, fy)
+        warp = sampling_warp(image, self.region, box, size_wh)
+        sx, sy = warp.diagonal()
         if sx > 1.5:  # bilinear sampling alone would alias
             smaller = round(image.shape[1] / sx), round(image.shape[0] / sy)
             return self._part(resized(image, smaller), box, size_wh)
-        source = [[sx, 0, box.left * fx + sx / 2 - 0.5], [0, sy, box.top * fy + sy / 2 - 0.5]]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(image, np.array(source), size_wh, None, flags, cv2.BORDER_REPLICATE)
+        return cv2.warpAffine(image, warp, size_wh, None, flags, cv2.BORDER_REPLICATE)
 
 
 def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.ndarray:
@@ -104,7 +102,7 @@ def fit_backdrop(
     ratio = (seen + DARK_OFFSET) / base
     alike = _likeness(seen, colour, tolerance=1.5) + 1e-9
     trust = alike * _plainness(seen) * np.maximum(_OUTWARD - OBJECT_BAND, 0) ** 2
-    fitted = np.tile([_median(channel, trust) for channel in ratio.T], (len(seen), 1))
+    fitted = np.array([_median(channel, trust) for channel in ratio.T])
     for step in range(FIT_ROUNDS):
         misfit = np.linalg.norm((ratio - fitted) * base, axis=1)
         reach = TUKEY_REACH * max(_median(misfit, trust), LEAST_MISFIT)
@@ -161,6 +159,4 @@ def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> 
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> float:
-    order = values.argsort()
-    total = weights[order].cumsum()
-    return float(values[order[np.searchsorted(total, total[-1] / 2)]])
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

@@ -57,7 +57,7 @@ class ColourMatting:
         self, backdrop: str, disc: str, footage: RingFootage, shots: Sequence[Shot]
     ) -> None:
         """`backdrop` and `disc` are the flags of those names."""
-        photos = list(footage.samples(shots, COLOUR_SAMPLES).values())
+        self.samples = photos = list(footage.samples(shots, COLOUR_SAMPLES).values())
         self.colour, self.blank = backdrop_colour(photos, backdrop), footage.blank
         self.model: ColourModel | None = None
         rois = [roi for roi in in_parallel(self._find, photos) if roi]

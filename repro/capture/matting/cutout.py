@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import fill_in, resized
+from gddne.repro.capture.imaging import fill_in, ramp, resized
 from gddne.repro.capture.matting.roi import Roi
 from gddne.runtime.transform import LUMA
 
@@ -20,8 +20,8 @@ RIM_LEVELS = 12, 251  # of the blurred outline, between which pixels are unmixed
 RGB_WEIGHT, LUMA_WEIGHT = 0.3, 2.1
 LEAST_STEEPNESS = 1.6  # by which the blurred outline is sharpened again
 # A glossy edge mirrors the backdrop and so looks half transparent. The blurred outline limits that:
-# these are the values of it from which alpha must be over 0, and at which it may reach 1.
-MUST_SHOW, MAY_BE_SOLID = 0.45, 0.2
+# over these ranges of it, the least and the most alpha rise from 0 to 1.
+LEAST_ALPHA_RAMP, MOST_ALPHA_RAMP = (0.45, 0.95), (0, 0.2)
 GREY_HUE = 200  # squared levels of a backdrop's hue, below which little spill is removed
 REMAP_ROW = 1024
 CORE_WEIGHTS = {3: 1, 2: 0.2, 1: 0.02, 0: 0.002}  # added for lying so many pixels from the edge
@@ -83,7 +83,7 @@ def _unmixed(
     contrast = (gap * axis).sum(0)
     trust = FAINT_CONTRAST**2 + OUTLINE_TRUST * contrast
     alpha = (((colour - back) * axis).sum(0) + trust * shape) / (contrast + trust)
-    least, most = np.clip((prior - MUST_SHOW) * 2, 0, 1), np.clip(prior * (1 / MAY_BE_SOLID), 0, 1)
+    least, most = ramp(prior, LEAST_ALPHA_RAMP), ramp(prior, MOST_ALPHA_RAMP)
     alpha = np.clip((alpha - NOISE_BELOW) / (NOISE_ABOVE - NOISE_BELOW), least, most)
 
     detail = (colour + (1 - alpha) * gap - fore) * alpha

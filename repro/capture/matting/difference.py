@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gddne.repro.capture.imaging import ramp
+
 # Brightness, red against green, and yellow against blue.
 OPPONENT = np.array([[1, 1, 1], [1.22, -1.22, 0], [0.71, 0.71, -1.42]], np.float32) / 3
 TINT_GAIN = 1.7  # the root of 3, which makes a step along those axes as long as it is in RGB
@@ -15,12 +17,17 @@ LIGHT_SIGMAS, TINT_SIGMAS = 3, 2.5  # times the backdrop's noise, for a change t
 # Black cloth shows any light that falls on it: so many levels, less so many for each of its own.
 GLARE_ON_BLACK, GLARE_FALL, MOST_GLARE = 24, 0.3, 16
 LIGHT_DRIFT = 0.015  # share of the plate's level that counts as noise too
-LEAST_BRIGHTER, BRIGHTER_PER_ODDS = 10, 15  # levels
 DARK_PLATE = 20  # level below which a plate has no hue, and cannot get much darker
 # The tint that a shadow may have, for each level of its depth, the plate's chroma and the glare.
 TINT_BY_CHANGE, TINT_BY_CHROMA, TINT_BY_GLARE = 0.07, 0.25, 0.4
-DARK_SHADOW, DARKEST_SHADOW = 0.4, 0.65  # shares of the light that a shadow takes
-CHANGE_ODDS = 1.12  # lifts a changed grey pixel from log-odds of -1 to just over 0
+# The ends of the soft thresholds.
+HAS_HUE = DARK_PLATE, 45  # the plate's level
+NEUTRAL = 0.2, 0  # the plate's saturation
+TINTED = 1, 7 / 3  # a pixel's tint, over what a shadow may have
+CHANGED = 0.6, 1.6  # its change of light, over the noise
+BRIGHTER = 10, 55  # levels, beyond glare and noise
+DARK_FOR_A_SHADOW, DARKER_THAN_SHADOW = (0.4, 0.6), (0.65, 0.775)  # shares of the light lost
+TINT_ODDS, BRIGHTER_ODDS, CHANGE_ODDS = 4, 3, 1.12  # log-odds that each adds to a start of -1
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Difference:
         # A backdrop's colour follows its light, but loosely: folds deepen it, and cameras wash it
         # out as it gets brighter. A nearly black plate has no hue to speak of.
         lit = np.maximum(y + 2, 0) / (level + 2)
-        sure = np.clip(level / 25 - 0.8, 0, 1)  # from 0 at level 20 to 1 at level 45
+        sure = ramp(level, HAS_HUE)
         chroma, root = cv2.magnitude(plate_a, plate_b), cv2.sqrt(lit)
         gain = (a * plate_a + b * plate_b) / (chroma * chroma + 1)
         gain = np.clip(gain, np.minimum(lit, root), np.maximum(lit, cv2.sqrt(root)))
@@ -71,14 +78,10 @@ def heuristic_log_odds(diff: Difference, light_noise: float, tint_noise: float) 
     tint = cv2.magnitude(diff.tint_a, diff.tint_b)
     noise = TINT_SIGMAS * tint_noise + BLOTCH * cv2.dilate(tint, None, iterations=BLOTCH_PIXELS)
     allowed = noise + TINT_BY_CHANGE * change + TINT_BY_CHROMA * diff.chroma + TINT_BY_GLARE * glare
-    # Each of these ramps up from 0, where a shadow or noise explains the pixel, to its most.
-    tinted = np.clip(3 * (tint / allowed - 1), 0, 4)
-    changed = np.clip(change / (LIGHT_SIGMAS * light_noise + LIGHT_DRIFT * diff.level) - 0.6, 0, 1)
-    excess = diff.light - glare - LEAST_BRIGHTER - LIGHT_SIGMAS * light_noise
-    brighter = np.clip(excess / BRIGHTER_PER_ODDS, 0, 3)
+    tinted = TINT_ODDS * ramp(tint / allowed, TINTED)
+    changed = ramp(change / (LIGHT_SIGMAS * light_noise + LIGHT_DRIFT * diff.level), CHANGED)
+    brighter = BRIGHTER_ODDS * ramp(diff.light - glare - LIGHT_SIGMAS * light_noise, BRIGHTER)
     dimmed = -diff.light / np.maximum(diff.level, DARK_PLATE)
-    darker = np.clip((dimmed - DARKEST_SHADOW) * 8, 0, 1)
-    neutral = np.clip(1 - diff.saturation * 5, 0, 1)
-    too_dark = np.clip((dimmed - DARK_SHADOW) * 5, 0, 1)
-    leaning = CHANGE_ODDS * np.maximum(neutral * changed, too_dark)
-    return tinted + neutral * (brighter + darker) + leaning - 1
+    neutral = ramp(diff.saturation, NEUTRAL)
+    leaning = CHANGE_ODDS * np.maximum(neutral * changed, ramp(dimmed, DARK_FOR_A_SHADOW))
+    return tinted + neutral * (brighter + ramp(dimmed, DARKER_THAN_SHADOW)) + leaning - 1

@@ -44,6 +44,8 @@ class Matte:
 class Matting(Protocol):
     """A way of matting, fitted to one ring."""
 
+    samples: list[np.ndarray]  # the reduced photos that it was fitted to, evenly spaced
+
     def matte(self, shot: Shot, photo: np.ndarray) -> Matte:
         """From one of the ring's shots and its RGB photo. Threads call this at the same time."""
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gddne.repro.capture.footage.shots import RingFootage, Shot
+from gddne.repro.capture.footage.shots import evenly
 from gddne.repro.capture.imaging import exposure_ratio, reduced, resized
 from gddne.repro.capture.masks import along_border, connected_to, dilated, morph_opened, share_of
 from gddne.repro.capture.matting.cutout import Cutout
@@ -24,10 +24,9 @@ class MedianPicture:
     picture: np.ndarray  # float32 RGB, small
 
     @classmethod
-    def of(cls, footage: RingFootage, shots: Sequence[Shot]) -> "MedianPicture | None":
+    def of(cls, samples: Sequence[np.ndarray]) -> "MedianPicture | None":
         """None if the ring has none, as when the camera sways or the photos were cropped."""
-        samples = footage.samples(shots, MEDIAN_SAMPLES).values()
-        photos = [reduced(photo, MEDIAN_SIDE) for photo in samples]
+        photos = [reduced(photo, MEDIAN_SIDE) for photo in evenly(samples, MEDIAN_SAMPLES)]
         median = cls(np.median(photos, 0).astype(np.float32))
         sway = [share_of(new, along_border(new, SWAY_BAND)) for new in map(median._new_in, photos)]
         return median if np.median(sway) < MOST_SWAY else None

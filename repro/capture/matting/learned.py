@@ -74,7 +74,7 @@ class LearnedMatting:
                 if is_fixed and self.keyframes:
                     self.extent = union_of([keyframe.tracked.extent for keyframe in self.keyframes])
         self.keyframes.sort(key=lambda keyframe: keyframe.position)
-        self.blank = footage.blank
+        self.samples, self.blank = list(samples.values()), footage.blank
         examples = evenly(self.keyframes, MOST_EXAMPLES)
         self.model = learn_colours(in_parallel(self._example, examples))
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import blurred, fill_in, resized
+from gddne.repro.capture.imaging import blurred, fill_in, ramp, resized
 from gddne.repro.capture.masks import connected_to, dilated, eroded, share_of
 from gddne.repro.capture.matting.backdrop import BackdropModel
 from gddne.repro.capture.matting.cutout import Cutout
@@ -13,6 +13,7 @@ from gddne.repro.capture.matting.roi import Roi
 SHADOW_REACH = 0.4  # of the object's box, that its shadow may lie beyond it
 SHADOW_ROI_SIDE = 160
 FAINTEST = 0.02  # share of the light
+LIT_LEVELS = 35, 60  # of the backdrop: on black there is no light to lose
 COVERED_ALPHA = 64  # from which the object hides the backdrop
 # Distances from the object over the root of its area: where a shadow begins to fade, beyond which
 # dark is a fold in the cloth, and over which it fades at the picture's edge.
@@ -46,9 +47,9 @@ def _lost_light(roi: Roi, mask: np.ndarray) -> np.ndarray:
     far = diff.light[distance > FOLD_DISTANCE * size]
     folds = -float(np.percentile(far, FOLD_PERCENTILE)) if far.size > FEWEST_FOLD_PIXELS else 0
     lost = np.maximum(-diff.light - max(2 * roi.backdrop.light_noise, folds), 0) / diff.level
-    lost *= np.clip(diff.level / 25 - 1.4, 0, 1)  # below level 35 there is no light to lose
+    lost *= ramp(diff.level, LIT_LEVELS)
     lost = fill_in(lost * clear, clear, sigma=1.0)
-    lost *= np.clip(2 - distance / (FADE_DISTANCE * size), 0, 1)
+    lost *= ramp(distance, (2 * FADE_DISTANCE * size, FADE_DISTANCE * size))
     lost *= connected_to((lost > FAINTEST) | mask, mask) & ~eroded(mask, 3)
     for axis, length in enumerate(lost.shape):  # so that the frame's edge draws no line
         steps = np.minimum(np.arange(length), np.arange(length)[::-1])

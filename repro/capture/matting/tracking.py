@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, normalised, to_pixels
+from gddne.repro.capture.imaging import sampling_warp
 from gddne.repro.capture.masks import without_specks
 from gddne.repro.capture.matting.reference import CROP_MARGIN, Reference
 from gddne.repro.capture.matting.sam import Prediction, Sam
@@ -27,10 +28,8 @@ class TrackedMask:
     def logits(self, region: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
         """The prediction, as it lies in another part of the photo."""
         grid = self.prediction.logits
-        density = len(grid) / (self.crop_box[2:] - self.crop_box[:2])
-        step = (region[2:] - region[:2]) / size_wh * density
-        start = (region[:2] - self.crop_box[:2]) * density + step / 2 - 0.5
-        warp = np.column_stack([np.diag(step), start + 1])
+        warp = sampling_warp(grid, self.crop_box, region, size_wh)
+        warp[:, 2] += 1  # for the padding
         padded = cv2.copyMakeBorder(grid, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(padded, warp, size_wh, flags=flags, borderValue=OUTSIDE)

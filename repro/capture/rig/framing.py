@@ -9,7 +9,7 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.frames import Frame, MattedRing
-from gddne.repro.capture.imaging import resized
+from gddne.repro.capture.imaging import resized, sampling_warp
 from gddne.repro.capture.settings import ring_value
 
 VIEW_MARGIN = 0.015  # of the side, so that soft edges are whole
@@ -37,12 +37,10 @@ class ViewWindow:
 
     def show(self, layer: np.ndarray, at: Box, pixels: int) -> np.ndarray:
         """The window at `pixels` a side, holding a premultiplied `layer` that covers `at`."""
-        sx, sy = np.divide(layer.shape[1::-1], at.size_wh)
-        width, height = round(self.box.size_wh[0] * sx), round(self.box.size_wh[1] * sy)
-        fx, fy = np.divide((width, height), self.box.size_wh)  # canvas pixels per photo pixel
-        x, y = (at.left - self.box.left) * fx, (at.top - self.box.top) * fy
-        warp = np.array([[fx / sx, 0, x + (fx / sx - 1) / 2], [0, fy / sy, y + (fy / sy - 1) / 2]])
-        canvas = cv2.warpAffine(layer, warp, (width, height))
+        density = np.divide(layer.shape[1::-1], at.size_wh)
+        size_wh = tuple(np.rint(density * self.box.size_wh).astype(int).tolist())
+        warp = sampling_warp(layer, at, self.box, size_wh)
+        canvas = cv2.warpAffine(layer, warp, size_wh, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         return resized(canvas, (pixels, pixels))
 
 
