@@ -16,7 +16,7 @@ from gddne.runtime.files import atomic
 from gddne.runtime.images import premultiply
 
 THUMBNAIL_SIDE = 128
-LEAST_OBJECT_PIXELS = 64  # pixels; anything smaller is a speck
+LEAST_OBJECT_PIXELS = 64  # anything smaller is a speck
 FAINTEST_ALPHA = 8  # that counts towards the object's box
 MOST_OVERSAMPLING = 4  # a stored cut-out's size over a view's
 

@@ -83,10 +83,8 @@ def capture(
         spare = out.parent / "cutouts" / name
         ours = [cutouts, mattes, spare.parent if (spare / CUTOUT_MANIFEST).exists() else None]
         footage = open_footage(folder, settings, skip=[path for path in ours if path])
-        sheet, page = (
-            out.with_suffix(SHEET_SUFFIX),
-            ReviewPage(out.with_suffix(PAGE_SUFFIX), name, footage),
-        )
+        sheet = out.with_suffix(SHEET_SUFFIX)
+        page = ReviewPage(out.with_suffix(PAGE_SUFFIX), name, footage)
         has_turn = any(each.ring.is_posed and each.ring.stated for each in footage)
         with_cutouts = bool(cutouts) or not has_turn
         rings = matte_rings(folder, footage, settings, mattes, scratch, with_cutouts, page, device)

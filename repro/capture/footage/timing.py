@@ -15,14 +15,15 @@ from gddne.repro.capture.imaging import exposure_ratio, resized
 from gddne.runtime.errors import GddneError
 
 LEAST_MOTION = 3.0  # levels by which some pixels must swing
-SWING_THUMBNAILS, SWING_PERCENTILE = 60, 85  # a swing is that percentile of a pixel's changes
+# A pixel's swing is this percentile of its distances from its median, in so many thumbnails.
+SWING_PERCENTILE, SWING_THUMBNAILS = 85, 60
 MOVING_SWING = 0.25  # of the largest swing, that a pixel of the moving part has
-MOVING_STEPS, BRISK_PERCENTILE = 150, 80  # a clip is cut into steps; that one's change is brisk
-MOVING_CHANGE = 0.04  # of a brisk change, below which the table is idle
+# The table is idle in those of so many steps that change by under a share of this percentile.
+MOVING_STEPS, MOVING_CHANGE, BRISK_PERCENTILE = 150, 0.04, 80
 MOST_TICKS = 1200  # evenly spaced moments, each of which is compared with all the others
 LEAST_REPEATED = 0.03  # of a turn that must be filmed twice
 SHORTEST_LAG = 6  # ticks
-DIP_DIVISOR = 8  # a dip has the best score within a lag's length over this
+DIP_DIVISOR = 8  # a dip in the scores is the lowest within an eighth of its lag
 # A lag's score is the distance between views so far apart, over that between unrelated views.
 REPEAT_SCORE, REPEAT_SCORE_IN_A_STRETCH, CHANGED_SCORE = 0.15, 0.03, 0.4
 SCORE_NOISE = 0.005

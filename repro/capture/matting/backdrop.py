@@ -25,12 +25,13 @@ OBJECT_BAND = 0.25  # within which no pixel is trusted to be backdrop
 VOTERS, VOTED_COLOURS = 800, 200  # cells that vote for the backdrop's colour, and the choices
 LEAST_VOTE = 0.2  # share of a band
 PLAIN_STEP = 10  # levels between neighbouring cells, at which they are half as plain
-TINT_SIGMA, LIGHT_SIGMA = 0.15, 0.25  # of the log ratios between two colours that are alike
+ALIKE_TINT, ALIKE_LIGHT = 0.15, 0.25  # deviations of the log ratio of two colours that are alike
 FIT_ROUNDS = 6  # in the first half, only plain cells near the edge count
 TUKEY_REACH, LEAST_MISFIT = 3.5, 0.7  # cells beyond so many median misfits, in levels, are ignored
 FIT_WEIGHT, TINT_STIFFNESS = 500, 100  # of the cells, and of the penalty on tint, beside light's
-# From a median deviation to a standard one, in one dimension and in two; and the least, in levels.
-LIGHT_NOISE_GAIN, TINT_NOISE_GAIN, LEAST_LIGHT_NOISE, LEAST_TINT_NOISE = 1.5, 0.85, 1.0, 0.8
+LIGHT_NOISE_GAIN, TINT_NOISE_GAIN = 1.5, 0.85  # from a median deviation to a standard one
+LEAST_LIGHT_NOISE, LEAST_TINT_NOISE = 1.0, 0.8  # levels
+# The light is a polynomial in x and y with these powers, and a ridge penalty keeps it smooth.
 POWERS = [(i, j) for i in range(5) for j in range(5) if i + j <= 3 or (i, j) == (2, 2)]
 
 _AXIS = (np.arange(GRID) + 0.5) / GRID * 2 - 1
@@ -75,14 +76,11 @@ def backdrop_colour(photos: Sequence[np.ndarray], named: str = "auto") -> np.nda
         band = (inner < _OUTWARD) & (outer > _OUTWARD)
         some = np.random.default_rng(0).permutation(len(grids) * band.sum())[:VOTERS]
         colours, weight = grids[:, band].reshape(-1, 3)[some], plain[:, band].ravel()[some]
-        support = np.array(
-            [_likeness(colours, colour) @ weight for colour in colours[:VOTED_COLOURS]]
-        )
+        choices = colours[:VOTED_COLOURS]
+        votes = np.array([_likeness(colours, colour) @ weight for colour in choices])
         if named != "auto":
-            support *= _likeness(
-                colours[:VOTED_COLOURS], np.array(BACKDROP_COLOURS[named], float), tolerance=3
-            )
-        weight *= _likeness(colours, colours[support.argmax()])
+            votes *= _likeness(choices, np.array(BACKDROP_COLOURS[named], float), tolerance=3)
+        weight *= _likeness(colours, choices[votes.argmax()])
         if named == "auto" and weight.mean() > LEAST_VOTE:
             break
     return np.average(colours, 0, weight)
@@ -155,7 +153,7 @@ def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> 
     logs = np.log((colours + 2 * DARK_OFFSET) / (colour + 2 * DARK_OFFSET))
     light = logs.mean(1)
     tint = ((logs - light[:, None]) ** 2).sum(1)
-    return np.exp(-(tint / TINT_SIGMA**2 + light**2 / LIGHT_SIGMA**2) / (2 * tolerance**2))
+    return np.exp(-(tint / ALIKE_TINT**2 + light**2 / ALIKE_LIGHT**2) / (2 * tolerance**2))
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> float:

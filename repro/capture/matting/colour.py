@@ -43,7 +43,8 @@ SEARCH_SIDE = 160  # of the whole photo, when looking for the object
 COLOUR_SIDE = 256  # of the object's box. At a finer size, a blurred edge would count as the object
 COLOUR_MARGIN = 0.12
 MOST_CLUTTER = 0.15  # share of the object's surroundings that is neither bare nor shaded
-SURROUND_PIXELS, STRAY_PIXELS = (6, 24), (4, 7)  # from the mask, where those two checks look
+CLUTTER_PIXELS = 6, 24  # the surroundings lie between these distances from the mask
+STRAY_PIXELS = 4, 7  # an edge that leads away from the outline starts between these
 MOST_STRAY_EDGES = 0.3  # area of the sharp edges that lead away from the outline, over its length
 SHARP = 0.9  # of the outline's sharpness
 LEAST_STEP = 8  # times the backdrop's noise
@@ -56,7 +57,7 @@ class ColourMatting:
     def __init__(
         self, backdrop: str, disc: str, footage: RingFootage, shots: Sequence[Shot]
     ) -> None:
-        """`backdrop` and `disc` are the flags of those names."""
+        """Learn a ring's colours from some of its photos. `backdrop` and `disc` are the flags."""
         self.samples = photos = list(footage.samples(shots, COLOUR_SAMPLES).values())
         self.colour, self.blank = backdrop_colour(photos, backdrop), footage.blank
         self.model: ColourModel | None = None
@@ -104,7 +105,7 @@ class ColourMatting:
         while roi and (mask := self._cut(roi)).any():
             close, adjoining = (dilated(mask, pixels) for pixels in STRAY_PIXELS)
             stray = connected_to(_sharp_edges(roi, mask) & ~close, adjoining)
-            inner, outer = (dilated(mask, pixels) for pixels in SURROUND_PIXELS)
+            inner, outer = (dilated(mask, pixels) for pixels in CLUTTER_PIXELS)
             clutter = share_of(roi.heuristic > LIKELY, outer & ~inner)
             checks = {
                 Doubt.BUSY_BACKDROP: clutter / MOST_CLUTTER,

@@ -56,6 +56,7 @@ class LearnedMatting:
         shots: Sequence[Shot],
         every_frame: bool,
     ) -> None:
+        """Track the object in a ring's keyframes, and learn its colours from those."""
         self.track_object, self.every_frame = partial(track_object, sam, reference), every_frame
         # Where the object lay in one loose photo, another thing may lie in the next.
         is_fixed = footage.ring.is_posed
@@ -95,6 +96,7 @@ class LearnedMatting:
         return self._from_sam(photo, self.track_object(photo, guess))
 
     def _between(self, photo: np.ndarray, near: list[Keyframe]) -> Matte | None:
+        """The matte that optical flow carries from two keyframes, if colour bears it out."""
         are_sure = all(keyframe.tracked.prediction.quality > LEAST_QUALITY for keyframe in near)
         if not are_sure or not (carried := propagate(photo, near)):
             return None

@@ -11,10 +11,8 @@ from gddne.repro.capture.masks import eroded, morph_opened, share_of
 from gddne.repro.capture.matting.roi import ROI_MARGIN
 from gddne.repro.capture.matting.tracking import TrackedMask
 
-PROPAGATION_SIDE, LEAST_PROPAGATION_SIDE = (
-    192,
-    32,
-)  # a smaller picture has no room for the flow's windows
+PROPAGATION_SIDE = 192
+LEAST_PROPAGATION_SIDE = 32  # a smaller picture has no room for the flow's windows
 SURE = 2.0  # log-odds
 MOST_CONFLICT = 0.015  # share of the object on which two keyframes are sure and disagree
 UNLIKE = 30  # levels

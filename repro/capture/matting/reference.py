@@ -29,8 +29,8 @@ TIE_BREAK = 0.2  # weight of a probe's own merit, beside the others' agreement
 MEMORIES = 2  # probes that SAM remembers
 MOST_RIVAL = 0.5  # another thing's score over the object's
 LEAST_COVERAGE, GOOD_COVERAGE = 0.05, 0.4  # shares of a picture's detail
-MOST_PROBES = 0.75  # the share that must agree on a thing that explains little
-LEAST_BESIDE_BEST = 0.3  # of what the best probe explains
+MOST_PROBES = 0.75  # the share that must agree on a thing with less than good coverage
+LEAST_BESIDE_BEST = 0.3  # of the best probe's coverage
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,8 @@ def find_reference(sam: Sam, photos: Sequence[np.ndarray], disc: str) -> Referen
         probes += filter(None, in_parallel(look, wave))
         # Several may have found only the same label, of which one has found the whole.
         least = LEAST_BESIDE_BEST * max((probe.pick.coverage for probe in probes), default=0)
-        agreeing = (
-            _agreeing([p for p in probes if p.pick.coverage >= least], match) if probes else []
-        )
+        strong = [probe for probe in probes if probe.pick.coverage >= least]
+        agreeing = _agreeing(strong, match) if strong else []
         places = {probe.place for probe in agreeing}
         coverage = max((probe.pick.coverage for probe in agreeing), default=0)
         needed = max(fewest, MOST_PROBES * len(probes) if coverage < GOOD_COVERAGE else 0)
@@ -162,7 +161,7 @@ def _agreeing(
     matches = np.zeros((len(probes), len(probes)))
     matches[~np.eye(len(probes), dtype=bool)] = list(in_parallel(match, permutations(probes, 2)))
     matches = (matches + matches.T) / 2
-    # Between a part and its whole, go by what they explain, and by who has noticed a disc.
+    # Between a part and its whole, go by their coverage, and by who has noticed a disc.
     merits = [probe.pick.coverage + probe.pick.on_support for probe in probes]
     best = int((matches.sum(1) + TIE_BREAK * np.array(merits)).argmax())
     others = [index for index in matches[best].argsort()[::-1] if matches[best, index] > AGREES]
