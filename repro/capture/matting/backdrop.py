@@ -157,4 +157,7 @@ def _likeness(colours: np.ndarray, colour: np.ndarray, tolerance: float = 1) -> 
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    """Each frame needs 11 or more of these, and `np.quantile` takes three times as long."""
+    order = values.argsort()
+    total = weights[order].cumsum()
+    return float(values[order[np.searchsorted(total, total[-1] / 2)]])
