@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from repro.capture.filming import iou, still, write_matted_ring, write_ring
+from repro.capture.filming import BY_COLOUR, iou, still, write_matted_ring, write_ring
 
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
@@ -11,7 +11,8 @@ from gddne.runtime.images import read_image, write_image
 
 
 def test_files_as_people_save_them_give_the_clean_result(folder, out, tmp_path):
-    clean = read_views(capture(write_ring(tmp_path / "clean"), out, mattes=tmp_path / "a").views)
+    write_ring(tmp_path / "clean")
+    clean = read_views(capture(tmp_path / "clean", out, BY_COLOUR, mattes=tmp_path / "a").views)
     folder.mkdir()
     photos = [Image.fromarray(still(float(azimuth))) for azimuth in clean.azimuth]
     sideways = Image.Exif()
@@ -26,7 +27,7 @@ def test_files_as_people_save_them_give_the_clean_result(folder, out, tmp_path):
     (folder / "az270.png").write_bytes(cv2.imencode(".png", deep)[1])
     photos[7].save(folder / "az315.tif")
     (folder / "._az000.JPG").write_bytes(b"\0\5\x16\7")
-    saved = read_views(capture(folder, out, mattes=tmp_path / "b").views)
+    saved = read_views(capture(folder, out, BY_COLOUR, mattes=tmp_path / "b").views)
     assert saved.azimuth.tolist() == clean.azimuth.tolist()
     for path in (tmp_path / "a").glob("*.png"):
         assert iou(read_image(path), read_image(tmp_path / "b" / path.name)) > 0.95

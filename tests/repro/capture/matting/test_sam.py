@@ -14,7 +14,7 @@ from gddne.runtime.errors import GddneError
 def run_offline(tmp_path, *flags):
     """`repro capture` on a machine that has no weights and cannot download them."""
     command = "from gddne.repro.cli import main; main()"
-    arguments = ["capture", write_ring(tmp_path / "box", 4), "--out", tmp_path / "v.h5", *flags]
+    arguments = ["capture", write_ring(tmp_path / "box", 1), "--out", tmp_path / "v.h5", *flags]
     environment = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
     return subprocess.run(
         [sys.executable, "-c", command, *arguments],
