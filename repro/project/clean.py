@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gddne.repro.capture.ledger import CUTOUT_LEDGER, read_ledger
+from gddne.repro.capture.manifest import CUTOUT_MANIFEST, read_manifest
 from gddne.repro.project.captures import CAPTURES, DONE, StoredCapture
 from gddne.repro.project.models import MODELS, SNAPSHOTS, models_in
 from gddne.runtime.errors import GddneError
@@ -75,8 +75,8 @@ def _has_users_files(project: Path, work: Path) -> bool:
     """Whether anything in a capture's folder was added or edited by someone else."""
     retired = (files for run in work.glob("run-*") for files in models_in(project, run))
     ours = {path for files in retired for path in set(files.present) - set(files.foreign())}
-    for ledger in work.glob(f"cutouts/*/{CUTOUT_LEDGER}"):
-        written = ((ledger.parent / name, mark) for name, mark in read_ledger(ledger).items())
+    for manifest in work.glob(f"cutouts/*/{CUTOUT_MANIFEST}"):
+        written = ((manifest.parent / name, mark) for name, mark in read_manifest(manifest).items())
         ours |= {
             path for path, mark in written if path.is_file() and digest(path.read_bytes()) == mark
         }

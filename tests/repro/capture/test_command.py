@@ -9,7 +9,7 @@ from repro.capture.filming import BOX, iou, listing, write_ring
 from gddne.repro.capture.command import capture_command
 from gddne.repro.capture.views import read_views
 from gddne.repro.demo.studio import shoot
-from gddne.runtime.cutout_names import pose_of, shadow_of, shot_of
+from gddne.runtime.cutout_names import pose_of, shadow_path, shot_path
 from gddne.runtime.images import image_size_wh
 
 
@@ -38,7 +38,11 @@ def test_the_command_writes_views_cutouts_and_a_sheet(folder, out, tmp_path):
     cutouts = sorted((tmp_path / "cut").glob("*[0-9].png"))
     assert [pose_of(path) for path in cutouts] == list(zip(views.azimuth, views.elevation))
     for path in cutouts:
-        assert image_size_wh(path) == image_size_wh(shadow_of(path)) == image_size_wh(shot_of(path))
+        assert (
+            image_size_wh(path)
+            == image_size_wh(shadow_path(path))
+            == image_size_wh(shot_path(path))
+        )
 
 
 def test_help_is_light_and_only_sam_brings_torch():

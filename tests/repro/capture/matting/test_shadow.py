@@ -16,7 +16,7 @@ from repro.capture.filming import (
 )
 
 from gddne.repro.demo.studio import shoot
-from gddne.runtime.cutout_names import shadow_of
+from gddne.runtime.cutout_names import shadow_path
 from gddne.runtime.images import read_image
 
 
@@ -27,7 +27,7 @@ from gddne.runtime.images import read_image
 def test_the_shadow_is_a_layer_and_not_part_of_the_matte(tmp_path, backdrop, matting):
     matte, cutout = pack_shot(tmp_path, still(55, 30, backdrop, 160), matting)
     assert iou(matte, shoot(BOX, 55, 30, 160)[..., 3]) > 0.97
-    shadow = read_image(shadow_of(cutout))[read_image(cutout, alpha=True)[..., 3] == 0]
+    shadow = read_image(shadow_path(cutout))[read_image(cutout, alpha=True)[..., 3] == 0]
     assert shadow.max() / 255 == pytest.approx(0 if max(backdrop) < 30 else 0.3, abs=0.06)
 
 
