@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from gddne.prototxt.solver import packaged
 from gddne.repro.capture.views import Views
 from gddne.repro.demo.products import cereal_box
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.files import write_file
 from gddne.runtime.images import image_size_wh, write_image
 from gddne.runtime.photos.find import find_photos
@@ -41,14 +41,14 @@ def toy_recipe(folder, recipe, pixels=32, fc=64):
 @cache
 def toy_views(pixels=32, azimuths=24, elevations=(10, 25, 40)):
     poses = [(a * 360 / azimuths, e) for e in elevations for a in range(azimuths)]
-    rgba = np.stack([shoot(product(), *pose, pixels) for pose in poses])
+    rgba = np.stack([draw_rgba(product(), *pose, pixels) for pose in poses])
     return Views("box", rgba, *np.array(poses, float).T)
 
 
 def film(folder, channels=(0, 1, 2), elevation=20):
     shutil.rmtree(folder, ignore_errors=True)
     for azimuth in range(0, 360, 30):
-        still = shoot(product(), azimuth, elevation, 96)[..., [*channels, 3]]
+        still = draw_rgba(product(), azimuth, elevation, 96)[..., [*channels, 3]]
         write_image(folder / f"el{elevation}" / f"az{azimuth:03}.png", still)
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gddne.repro.demo.labels import can_lid, cereal_panels, soup_label
+from gddne.repro.demo.packaging import can_lid, cereal_panels, soup_wrapper
 from gddne.repro.demo.rooms import paint_room
-from gddne.repro.demo.studio import Face, Product, photograph
+from gddne.repro.demo.turntable import Face, Product, draw_still
 from gddne.runtime.images import write_image
 
 ELEVATIONS = (10, 25, 40)
@@ -26,7 +26,7 @@ def soup_can() -> Product:
     radius, z, strips = 0.58, 0.74, 76
     angles = np.linspace(-np.pi, np.pi, strips + 1)
     rim = [(radius * np.sin(angle), -radius * np.cos(angle)) for angle in angles]
-    prints = np.split(soup_label(), strips, axis=1)
+    prints = np.split(soup_wrapper(), strips, axis=1)
     faces = [_wall(rim[i], rim[i + 1], z, prints[i].copy(), gloss=45) for i in range(strips)]
     lid = Face(_lid(radius, radius, z), can_lid(), np.array([(*point, z) for point in rim]))
     return Product("soup-can", (*faces, lid))
@@ -38,7 +38,7 @@ def film_products(folder: Path) -> None:
         for elevation in ELEVATIONS:
             for azimuth in np.arange(STILLS) * 360 / STILLS:
                 path = folder / product.name / f"el{elevation:02d}" / f"az{azimuth:05.1f}.jpg"
-                write_image(path, photograph(product, azimuth, elevation, SIDE))
+                write_image(path, draw_still(product, azimuth, elevation, SIDE))
 
 
 def paint_backgrounds(folder: Path, count: int) -> None:

@@ -17,7 +17,7 @@ from gddne.runtime.model.poses import MAX_RING_GAP, rings_of, widest_step
 
 SAME = 0.02  # degrees within which a view is taken as it is
 CLOSE = 1.5  # degrees across which blending two fields is as good as warping them
-GREY = np.array([0.33, 0.45, 0.22], np.float32)
+GREY_WEIGHTS = np.array([0.33, 0.45, 0.22], np.float32)
 
 
 @cache
@@ -41,7 +41,9 @@ def _inverse(motion: np.ndarray) -> np.ndarray:
 def _matchable(field: np.ndarray) -> np.ndarray:
     """A grey image in which even a black object stands out from its surroundings."""
     rgba = np.clip(field, 0, 1)
-    return cv2.convertScaleAbs((rgba[..., :3] @ GREY * 0.67 + 0.33) * rgba[..., 3], alpha=230)
+    return cv2.convertScaleAbs(
+        (rgba[..., :3] @ GREY_WEIGHTS * 0.67 + 0.33) * rgba[..., 3], alpha=230
+    )
 
 
 def _flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:

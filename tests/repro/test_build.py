@@ -8,7 +8,7 @@ from toys import contents, film, photos, product, run, toy_recipe
 
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.cli import main
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.cli import main as render
 from gddne.runtime.images import write_image
 
@@ -47,7 +47,7 @@ def test_a_project_grows_and_keeps_its_ids(tmp_path, rooms):
     assert ids(out / "dataset-3") == ["milk", "rice", "beans"]
 
     film(captures / "milk", (0, 2, 1))
-    write_image(captures / "milk/unposed/tipped.png", shoot(product(), 10, 80, 96))
+    write_image(captures / "milk/unposed/tipped.png", draw_rgba(product(), 10, 80, 96))
     real = photos(tmp_path / "real", 3, size=(300, 200))
     (real / "classes.txt").write_text("beans\nmilk\n")
     for index in range(3):

@@ -14,7 +14,7 @@ from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
 from gddne.repro.demo.products import cereal_box, soup_can
 from gddne.repro.demo.rooms import paint_room
-from gddne.repro.demo.studio import photograph, shoot
+from gddne.repro.demo.turntable import draw_rgba, draw_still
 from gddne.runtime.images import read_image, write_image
 
 BOX, CAN = cereal_box(), soup_can()
@@ -36,7 +36,7 @@ FEW_FRAMES = CaptureSettings(matting="colour", ring_frames=24)
 
 @cache
 def still(azimuth, elevation=20, backdrop=GREEN, side=SIDE):
-    return photograph(BOX, azimuth, elevation, side, backdrop)
+    return draw_still(BOX, azimuth, elevation, side, backdrop)
 
 
 def write_ring(folder, count=8, name="az{azimuth:03.0f}.png", start=0, **shot):
@@ -50,7 +50,7 @@ def write_matted_ring(folder, count=8, elevation=20, start=0, name="az{azimuth:0
     """RGBA stills, which need no keying: for tests of everything else."""
     for index, azimuth in enumerate(np.arange(count) * 360 / count):
         path = folder / name.format(azimuth=azimuth, index=index)
-        write_image(path, shoot(BOX, start + azimuth, elevation, 64))
+        write_image(path, draw_rgba(BOX, start + azimuth, elevation, 64))
     return folder
 
 
@@ -82,7 +82,7 @@ def wheel():
 def wide_views(product=BOX, count=4):
     """RGBA of one turn, 240x180, with room for a set around the product."""
     azimuths = 10 + np.arange(count) * 360 / count
-    return [np.pad(shoot(product, a, 28, 128), ((24, 28), (56, 56), (0, 0))) for a in azimuths]
+    return [np.pad(draw_rgba(product, a, 28, 128), ((24, 28), (56, 56), (0, 0))) for a in azimuths]
 
 
 def paper_with_disc(colour):
@@ -127,7 +127,7 @@ def film(path, azimuths, elevation=20, product=BOX, zoom=1.0, skip=(), blurred=(
         stream = container.add_stream("libx264", 30, {"crf": "16", "preset": "veryfast"})
         stream.codec_context.width = stream.codec_context.height = SIDE
         for number in kept:
-            photo = photograph(product, azimuths[number], elevation, side)
+            photo = draw_still(product, azimuths[number], elevation, side)
             photo = cv2.copyMakeBorder(photo, before, after, before, after, cv2.BORDER_REPLICATE)
             photo = cv2.blur(photo, (5, 1)) if number in blurred else photo
             frame = av.VideoFrame.from_ndarray(photo, "rgb24")
@@ -144,7 +144,7 @@ def wrapped(degrees):
 def side_by_side():
     """A photo of two products, and the RGBA of the one on the right."""
     left, right = (
-        np.pad(shoot(product, 30, 20, 128), ((26, 26), (at, 172 - at), (0, 0)))
+        np.pad(draw_rgba(product, 30, 20, 128), ((26, 26), (at, 172 - at), (0, 0)))
         for product, at in ((BOX, 12), (CAN, 160))
     )
     return over(left, over(right, np.array(WHITE))), right
@@ -165,7 +165,7 @@ def pack_shot(place, photo, matting):
 
 def write_stills(folder, azimuths, product=BOX):
     for index, azimuth in enumerate(azimuths):
-        write_image(folder / f"{index}.png", shoot(product, azimuth, 20, 96))
+        write_image(folder / f"{index}.png", draw_rgba(product, azimuth, 20, 96))
 
 
 def listing(folder):

@@ -8,7 +8,7 @@ from repro.capture.filming import BOX, iou, listing, write_ring
 
 from gddne.repro.capture.command import capture_command
 from gddne.repro.capture.views import read_views
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.cutout_names import pose_of, shadow_path, shot_path
 from gddne.runtime.images import image_size_wh
 
@@ -26,7 +26,7 @@ def test_the_command_writes_views_cutouts_and_a_sheet(folder, out, tmp_path):
     assert views.elevation.tolist() == [10] * 6 + [35] * 6
     # One frame serves all views: a single crop of the true mattes must fit every one.
     true = np.array(
-        [shoot(BOX, *pose, 448)[..., 3] for pose in zip(views.azimuth, views.elevation)]
+        [draw_rgba(BOX, *pose, 448)[..., 3] for pose in zip(views.azimuth, views.elevation)]
     )
     x, y, width, height = cv2.boundingRect(true.max(0))
     u, v, across, down = cv2.boundingRect(np.uint8(views.rgba[..., 3].max(0) > 127))

@@ -6,12 +6,12 @@ from repro.capture.filming import BOX, write_matted_ring, write_ring
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.images import image_size_wh, read_image, write_image
 
 
 def test_rgba_stills_keep_their_own_matte(folder, out, tmp_path):
-    rgba = shoot(BOX, 0, 20, 64)
+    rgba = draw_rgba(BOX, 0, 20, 64)
     rgba[30:34, 30:34, 3] = 77
     write_image(write_matted_ring(folder) / "az000.png", rgba)
     capture(folder, out, cutouts=tmp_path / "cut")

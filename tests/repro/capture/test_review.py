@@ -6,7 +6,7 @@ from repro.capture.filming import BOX, BY_COLOUR, over, still, write_ring
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import write_image
 
@@ -38,7 +38,7 @@ def test_failed_matting_is_an_error_and_leaves_no_views(folder, out, behind):
     rng = np.random.default_rng(0)
     clutter = cv2.resize(rng.integers(0, 256, (9, 9, 3), np.uint8), (112, 112), interpolation=0)
     for azimuth in range(0, 360, 45):
-        photo = over(shoot(BOX, azimuth, 20, 112), clutter)
+        photo = over(draw_rgba(BOX, azimuth, 20, 112), clutter)
         write_image(folder / f"az{azimuth}.png", photo if behind == "clutter" else photo * 0 + 200)
     with pytest.raises(GddneError, match="matting failed"):
         capture(folder, out, BY_COLOUR)

@@ -3,10 +3,8 @@ from repro.capture.filming import NO_TURN, listing, write_matted_ring, write_rin
 
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
-from gddne.repro.demo.products import film_products, paint_backgrounds
 from gddne.runtime.cutout_names import pose_of, shadow_path
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import image_size_wh
 
 
 def test_photos_posed_by_hand_give_cutouts_only(folder, out):
@@ -38,11 +36,3 @@ def test_loose_photos_give_cutouts_without_angles(folder, out, azimuths):
     captured = capture(folder, out)
     assert captured.views is None
     assert len(list(captured.cutouts.glob("unposed*.png"))) == len(azimuths)
-
-
-def test_the_demos_footage_has_the_promised_shape(tmp_path):
-    film_products(tmp_path / "captures")
-    paint_backgrounds(tmp_path / "rooms", 4)
-    assert len(list(tmp_path.glob("captures/*/el*/az*.jpg"))) == 2 * 3 * 24
-    assert {image_size_wh(path) for path in (tmp_path / "rooms").iterdir()} == {(640, 480)}
-    assert len(set(listing(tmp_path / "rooms").values())) == 4

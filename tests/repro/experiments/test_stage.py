@@ -5,7 +5,7 @@ import pytest
 from toys import photos, product, run, toy_recipe
 
 from gddne.repro.cli import main
-from gddne.repro.demo.studio import photograph
+from gddne.repro.demo.turntable import draw_still
 from gddne.repro.experiments.classifier import PATCH, c1_features, gentle_boost
 from gddne.runtime.cli import main as render
 from gddne.runtime.images import write_image
@@ -45,7 +45,7 @@ def test_the_generators_experiments(tmp_path, views_file, rooms):
 def test_the_slides_experiments(tmp_path, rooms):
     for azimuth in range(0, 360, 30):
         write_image(
-            tmp_path / f"box/el20/az{azimuth:03}.jpg", photograph(product(), azimuth, 20, 128)
+            tmp_path / f"box/el20/az{azimuth:03}.jpg", draw_still(product(), azimuth, 20, 128)
         )
     run(
         main,

@@ -7,7 +7,7 @@ from gddne.repro.capture.footage.opening import open_footage
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture
 from gddne.repro.demo.rooms import paint_room
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.images import write_image
 
 
@@ -19,7 +19,7 @@ def test_photos_from_a_walk_around_the_object_are_no_turn(folder, walks):
         behind = cv2.warpAffine(
             room, cv2.getRotationMatrix2D((320, 240), 30 * index * walks, 1), (640, 480)
         )
-        photo = over(shoot(BOX, 30 * index, 20, 160), behind[160:320, 240:400])
+        photo = over(draw_rgba(BOX, 30 * index, 20, 160), behind[160:320, 240:400])
         write_image(folder / f"{index}.png", photo)
     [footage] = open_footage(folder, CaptureSettings(), [])
     assert footage.ring.is_posed is not walks

@@ -4,7 +4,7 @@ from repro.capture.filming import BOX, BY_COLOUR, iou, over
 
 from gddne.repro.capture.stage import capture
 from gddne.repro.demo.rooms import paint_room
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.images import read_image, write_image
 
 
@@ -13,7 +13,7 @@ def test_a_blank_shot_keys_a_busy_set(folder, out, tmp_path):
         (0, 90, 110)
     )
     write_image(folder / "blank.png", room)
-    views = [shoot(BOX, azimuth, 20, 160) for azimuth in range(0, 360, 90)]
+    views = [draw_rgba(BOX, azimuth, 20, 160) for azimuth in range(0, 360, 90)]
     for index, view in enumerate(views):
         write_image(folder / f"{index}.png", over(view, room * 0.95))
     capture(folder, out, BY_COLOUR, mattes=tmp_path / "mattes")

@@ -15,7 +15,7 @@ from repro.capture.filming import (
     still,
 )
 
-from gddne.repro.demo.studio import shoot
+from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.cutout_names import shadow_path
 from gddne.runtime.images import read_image
 
@@ -26,7 +26,7 @@ from gddne.runtime.images import read_image
 )
 def test_the_shadow_is_a_layer_and_not_part_of_the_matte(tmp_path, backdrop, matting):
     matte, cutout = pack_shot(tmp_path, still(55, 30, backdrop, 160), matting)
-    assert iou(matte, shoot(BOX, 55, 30, 160)[..., 3]) > 0.97
+    assert iou(matte, draw_rgba(BOX, 55, 30, 160)[..., 3]) > 0.97
     shadow = read_image(shadow_path(cutout))[read_image(cutout, alpha=True)[..., 3] == 0]
     assert shadow.max() / 255 == pytest.approx(0 if max(backdrop) < 30 else 0.3, abs=0.06)
 

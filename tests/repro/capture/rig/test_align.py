@@ -6,7 +6,7 @@ from repro.capture.filming import BOX, FEW_FRAMES, film, misses, turning, wrappe
 
 from gddne.repro.capture.stage import capture
 from gddne.repro.capture.views import read_views
-from gddne.repro.demo.studio import Product
+from gddne.repro.demo.turntable import Product
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import read_image
 

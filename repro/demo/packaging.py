@@ -94,7 +94,7 @@ def cereal_panels() -> tuple[np.ndarray, ...]:
 
 
 @cache
-def soup_label() -> np.ndarray:
+def soup_wrapper() -> np.ndarray:
     """All the way round, with the front in the middle."""
     label = Panel(760, 300, NAVY)
     label.bar((0, 128, 760, 262), RED)

@@ -8,7 +8,7 @@ import numpy as np
 from gddne.runtime.images import unpremultiply
 
 DISTANCE = 7.0  # from the camera, in radii of the sphere that holds a product
-FILL = 0.43  # that radius, as a share of the picture's side
+RADIUS_SHARE = 0.43  # that radius, as a share of the picture's side
 LIGHT = np.array([-0.45, -0.55, 0.70])  # towards the lamp; x is right, y away, z up
 OVERSAMPLE = 2
 
@@ -27,12 +27,12 @@ class Product:
     faces: tuple[Face, ...]
 
 
-def shoot(product: Product, azimuth: float, elevation: float, side: int) -> np.ndarray:
+def draw_rgba(product: Product, azimuth: float, elevation: float, side: int) -> np.ndarray:
     """Straight-alpha RGBA. As the azimuth grows, the near side moves right."""
     return unpremultiply(_on_black(product, azimuth, elevation, side))
 
 
-def photograph(
+def draw_still(
     product: Product,
     azimuth: float,
     elevation: float,
@@ -96,5 +96,5 @@ def _spin(azimuth: float) -> np.ndarray:
 def _project(points: np.ndarray, elevation: float, side: int) -> np.ndarray:
     cos, sin = np.cos(np.radians(elevation)), np.sin(np.radians(elevation))
     x, y, z = points.T
-    scale = FILL * side * DISTANCE / (DISTANCE + y * cos - z * sin)
+    scale = RADIUS_SHARE * side * DISTANCE / (DISTANCE + y * cos - z * sin)
     return (side - 1) / 2 + np.stack([x * scale, -(y * sin + z * cos) * scale], 1)
