@@ -43,7 +43,7 @@ def _writers(out: Path, classes: tuple[str, ...], output: Output) -> list[Writer
         "labelme": Labelme(out, classes),
         "paper": Paper(out, classes),
     }
-    return [writers[name] for name in output.format if name in writers]
+    return [writers[name] for name in output.format if name != "webdataset"]
 
 
 def _files_and_rows(

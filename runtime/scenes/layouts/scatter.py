@@ -1,4 +1,4 @@
-"""Sprites at random places, from front to back, so that what shows of each is final at once."""
+"""The layout that puts sprites at random places."""
 
 import random
 from collections.abc import Iterable
@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from gddne.runtime.images import HALF_LEVEL
-from gddne.runtime.labels.masks import Bitmap, overlap
-from gddne.runtime.scenes.background_objects import BackgroundObject, hide
+from gddne.runtime.labels.masks import Bitmap
+from gddne.runtime.scenes.background_objects import BackgroundObject
+from gddne.runtime.scenes.layouts.occupancy import Occupancy
 from gddne.runtime.scenes.placement import Placement
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
 
 TRIES = 24  # random places for each sprite, before it is left out
-LEAST_PIXELS = 4  # of a sprite that must show
 
 
 def scatter(
@@ -28,25 +28,12 @@ def scatter(
 
     Sprites stand on `spots`, if there are any, and hide little of the objects `behind` them.
     """
-    taken, placements = np.zeros(style.size[::-1], np.uint8), []
+    scene = Occupancy(behind, style)
     for warped in sprites:
         mask = cv2.threshold(warped.alpha, HALF_LEVEL, 1, cv2.THRESH_BINARY)[1]
-        area, bounds = cv2.countNonZero(mask), Bitmap(mask, 0, 0).bounds
-        for _ in range(TRIES if area >= LEAST_PIXELS else 0):
-            x, y = _position(bounds, spots, style, rng)
-            there, own = overlap(x, y, mask.shape, taken.shape)
-            inside = mask[own]
-            framed = area if inside.shape == mask.shape else cv2.countNonZero(inside)
-            if framed < (1 - style.truncation) * area:
-                continue
-            corner = there[1].start, there[0].start
-            showing = Bitmap(cv2.subtract(inside, taken[there]), *corner)
-            least = max(LEAST_PIXELS, (1 - style.occlusion) * framed)
-            if showing.area >= least and hide(behind, showing):
-                cv2.bitwise_or(taken[there], inside, taken[there])
-                placements.append(Placement(warped, x, y, area, Bitmap(inside, *corner), showing))
-                break
-    return placements
+        bounds = Bitmap(mask, 0, 0).bounds
+        scene.place(warped, mask, (_position(bounds, spots, style, rng) for _ in range(TRIES)))
+    return scene.placements
 
 
 def _position(
