@@ -56,6 +56,7 @@ setup(
         "": ["py.typed"],
         "gddne.prototxt": ["*.prototxt"],
         "gddne.repro.capture.outputs": ["*.html"],
+        "gddne.repro.check": ["*.html"],
     },
     install_requires=[
         "cachetools>=5.5",

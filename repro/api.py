@@ -6,8 +6,10 @@ A function is named with its object where a sub-package has the bare verb.
 from gddne.export.stage import export_onnx
 from gddne.repro.build import Recipe
 from gddne.repro.build import build as build_project
+from gddne.repro.camera.prelabel import label_footage
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.stage import capture as capture_object
+from gddne.repro.check.stage import check_dataset
 from gddne.repro.demo.stage import demo as run_demo
 from gddne.repro.evaluate.stage import evaluate as evaluate_model
 from gddne.repro.experiments.settings import ExperimentSettings
@@ -24,11 +26,13 @@ __all__ = [
     "TrainSettings",
     "build_project",
     "capture_object",
+    "check_dataset",
     "clean_project",
     "evaluate_model",
     "export_caffe",
     "export_onnx",
     "find_superseded",
+    "label_footage",
     "run_demo",
     "run_experiment",
     "train_model",

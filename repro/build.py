@@ -6,10 +6,12 @@ found again, and an earlier run is never overwritten.
 
 import os
 import shlex
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+from gddne.repro.camera.frames import Footage
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.project.captures import (
     CAPTURES,
@@ -18,8 +20,8 @@ from gddne.repro.project.captures import (
     capture_all,
     find_captures,
 )
-from gddne.repro.project.clean import record_build
 from gddne.repro.project.models import MODELS, ModelFiles, model_of, models_in, retire_models
+from gddne.repro.project.record import LastBuild
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.classes import CLASS_LIST, extended, read_classes, write_classes
 from gddne.runtime.console import say
@@ -33,6 +35,9 @@ from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 
+LABELLER_PHOTOS = "backgrounds", "distractors", "real_train"  # which `repro label` uses again
+SHARE_ON_FRAMES = 0.6  # of the scenes, with a camera
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -45,6 +50,8 @@ class Recipe:
     style: Style = field(default_factory=Style)
     job: Job = field(default_factory=Job)
     output: Output = field(default_factory=lambda: Output(("coco", "yolo")))
+    camera: Path | None = None  # unlabelled photos or clips of the place
+    chosen: Collection[str] = ()  # settings that `camera` leaves alone even at their defaults
 
 
 def _class_order(out: Path, given: Path | None, captures: list[StoredCapture]) -> list[str]:
@@ -76,6 +83,32 @@ def _sources(capture: StoredCapture, out: Path, recipe: Recipe) -> list[Path]:
     return [capture.cutouts.parent]
 
 
+def _open_camera(recipe: Recipe, out: Path) -> Footage | None:
+    if not recipe.camera:
+        return None
+    if "yolo-seg" in recipe.output.format:
+        cause = "its frames get boxes, and yolo-seg needs outlines"
+        raise GddneError("--camera", cause, "Use --format yolo.")
+    check_apart(out, recipe.camera)
+    return Footage(Path(recipe.camera))
+
+
+def _with_camera(
+    camera: Footage, recipe: Recipe, stored: list[StoredCapture], photos: Photos, out: Path
+) -> tuple[Recipe, Photos, str]:
+    """The settings, the photos and the frames' folder, once those are labelled and measured."""
+    from gddne.repro.camera.learn import Products  # these bring torch
+    from gddne.repro.camera.stage import FRAMES, camera_folder, matched_style
+
+    cutouts = [capture.cutouts.parent for capture in stored]
+    folder = camera_folder(camera, Products(cutouts, photos.classes, recipe.scenes), photos, out)
+    style, scenes = matched_style(recipe.style, recipe.chosen, folder), recipe.scenes
+    if "real_share" not in recipe.chosen and scenes.real_share == SceneSettings().real_share:
+        scenes = replace(scenes, real_share=SHARE_ON_FRAMES)
+    photos = Photos(photos.classes, scenes, style, folder / FRAMES)
+    return replace(recipe, style=style, scenes=scenes), photos, folder.name
+
+
 def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     """Return the dataset: `out`/dataset, or dataset-2 and so on once something has changed."""
     footage, out = Path(captures), Path(out)
@@ -86,7 +119,10 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     for capture in stored if recipe.source == "model" else ():
         ModelFiles(out, capture.stem).check_ours()
     # Bad backgrounds, labels or class names show now, not after the training.
-    photos = Photos(classes, recipe.scenes, recipe.style)
+    camera = _open_camera(recipe, out)
+    can_wait = camera and not recipe.scenes.backgrounds and recipe.style.background == "scene"
+    style = replace(recipe.style, background="black") if can_wait else recipe.style
+    photos = Photos(classes, recipe.scenes, style)
     check_apart(out, *photos.folders)
     for setting in ("class_weights", "real_sizes"):
         per_class(recipe.style, setting, classes)
@@ -97,12 +133,18 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         sources = [source for capture in stored for source in _sources(capture, out, recipe)]
         if models_in(out):
             write_classes(out / MODELS, classes)
+        frames = ""
+        if camera:
+            recipe, photos, frames = _with_camera(camera, recipe, stored, photos, out)
         inputs = Inputs(sources, recipe.scenes, recipe.style, photos)
         identity = identity_of(inputs, recipe.output)
         places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))
         dataset = next(place for place in places if is_free_for(place, identity))
         write_dataset(inputs, dataset, recipe.job, recipe.output)
-        record_build(out, stored, dataset)
+        works = {capture.stem: capture.work.name for capture in stored}
+        given = {name: getattr(recipe.scenes, name) for name in LABELLER_PHOTOS}
+        paths = {name: str(path.resolve()) for name, path in given.items() if path}
+        LastBuild(works, dataset.name, frames, paths).save(out)
     if (dataset / "data.yaml").exists() and (dataset / "images/val").exists():
         task = "segment" if "yolo-seg" in recipe.output.format else "detect"
         start = "yolo11n-seg.pt" if task == "segment" else "yolo11n.pt"

@@ -17,6 +17,7 @@ from gddne.runtime.help import ShortHelpCommand
 from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.model.settings import DEVICES
 from gddne.runtime.scenes.settings import SceneSettings
+from gddne.runtime.scenes.style import Style
 from gddne.runtime.settings import PATH, flag, options
 
 
@@ -37,10 +38,17 @@ def demo(out: Path, device: str) -> None:
 
 
 @main.command(
-    cls=ShortHelpCommand, usual=(*USUAL_FOR_SCENES, "source", "matting", "pixels", "minutes")
+    cls=ShortHelpCommand,
+    usual=(*USUAL_FOR_SCENES, "camera", "source", "matting", "pixels", "minutes"),
 )
 @click.argument("captures", type=PATH)
 @click.option("--out", type=PATH, required=True, help="Where captures, models and datasets go.")
+@click.option(
+    "--camera",
+    type=PATH,
+    help="Unlabelled photos or clips from the real place. The products in them are found, and the"
+    " scenes are matched to them. --backgrounds is then optional.",
+)
 @click.option(
     "--source",
     type=click.Choice(["model", "cutouts"]),
@@ -53,13 +61,14 @@ def demo(out: Path, device: str) -> None:
 @style_options
 @options(CaptureSettings)
 @options(TrainSettings, skip=("seed", "device", "weights", "snapshot"), solver="fast")
-def build(captures: Path, out: Path, source: str, **flags: Any) -> None:
+def build(captures: Path, out: Path, source: str, camera: Path | None, **flags: Any) -> None:
     """From footage to a dataset. CAPTURES has one sub-folder for each class.
 
     Run it again after adding or re-shooting a product: only that one is redone, and the new
     dataset is written beside the old. --minutes and --iterations are for each capture.
 
     \b
+    repro build captures --camera desk.mp4 --out project
     repro build captures --backgrounds rooms --out project --source cutouts
     repro build captures --backgrounds rooms --out project --count 5000 --real-val photos
     """
@@ -68,8 +77,60 @@ def build(captures: Path, out: Path, source: str, **flags: Any) -> None:
     train = TrainSettings.from_flags(flags | {"seed": None})  # new scenes need no new models
     from gddne.repro import build as stage
 
-    recipe = stage.Recipe(scenes, source, capture, train, style, job, Output.from_flags(flags))
+    chosen = {name for name, value in flags.items() if value is not None}
+    chosen.update(Style.from_file(flags["settings"], also=("style",)) if flags["settings"] else ())
+    output = Output.from_flags(flags)
+    recipe = stage.Recipe(scenes, source, capture, train, style, job, output, camera, chosen)
     stage.build(captures, out, recipe)
+
+
+@main.command()
+@click.argument("project", type=PATH)
+@click.argument("footage", metavar="FOLDER|VIDEO", type=PATH)
+@click.option("--out", type=PATH, required=True, help="A new folder for the frames and labels.")
+@click.option(
+    "--real-train",
+    type=PATH,
+    help="Corrected photos to learn from too.  [default: the last build's]",
+)
+@click.option("--device", type=DEVICES, default="auto", help="Where the probe runs.")
+def label(project: Path, footage: Path, out: Path, **flags: Any) -> None:
+    """Find a project's products in photos or clips, for you to correct in CVAT or Label Studio.
+
+    It also picks the ten frames that are most worth correcting. Give those to `repro build` as
+    --real-train when they are right.
+
+    \b
+    repro label project desk.mp4 --out labels
+    """
+    settings = SceneSettings.from_flags(flags)
+    from gddne.repro.camera.prelabel import label_footage
+
+    label_footage(project, footage, out, settings)
+
+
+@main.command()
+@click.argument("dataset", type=PATH)
+@click.option(
+    "--real",
+    type=PATH,
+    help="Real photos, best with labels.  [default: the dataset's real validation photos]",
+)
+@click.option("--out", type=PATH, help="The page to write.  [default: DATASET/check.html]")
+@click.option("--json", "as_json", is_flag=True, help="Print the numbers as JSON.")
+@click.option("--device", type=DEVICES, default="auto", help="Where the probe runs.")
+def check(dataset: Path, real: Path | None, out: Path | None, as_json: bool, device: str) -> None:
+    """Write one web page that sets a dataset beside real photos, and says what to change.
+
+    With labelled photos, it trains a small detector on the dataset and scores it on them.
+
+    \b
+    repro check project/dataset --real photos
+    """
+    from gddne.repro.check.stage import check_dataset, summary
+
+    report = check_dataset(dataset, real, out, device)
+    click.echo(json.dumps(report, indent=2) if as_json else summary(report))
 
 
 @main.command()

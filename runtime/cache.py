@@ -47,8 +47,12 @@ def cached(
     return facts
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("GDDNE_CACHE") or user_cache_path("gddne", appauthor=False))
+
+
 def _connect() -> sqlite3.Connection:
-    folder = Path(os.environ.get("GDDNE_CACHE") or user_cache_path("gddne", appauthor=False))
+    folder = cache_folder()
     folder.mkdir(parents=True, exist_ok=True)
     store = sqlite3.connect(folder / "files.sqlite")
     store.execute("CREATE TABLE IF NOT EXISTS facts (key BLOB PRIMARY KEY, value BLOB)")

@@ -1,7 +1,9 @@
 """Notices and progress, on standard error so that results can be piped."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stderr
+from io import StringIO
 from typing import Any
 
 from tqdm import tqdm
@@ -11,6 +13,13 @@ LOG_SECONDS = 20  # between a bar's updates when they go to a log
 
 def say(message: str) -> None:
     (tqdm.write if sys.stderr.isatty() else print)(message, file=sys.stderr)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """For an inner job, whose notices would be about settings that the user never chose."""
+    with redirect_stderr(StringIO()):
+        yield
 
 
 def progress(items: Iterable[Any] | None, label: str, **bar: Any) -> tqdm:

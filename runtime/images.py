@@ -2,7 +2,9 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -72,6 +74,10 @@ def image_size_wh(path: Path) -> tuple[int, int]:
         sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) > 4
         sideways = sideways and image.format != "TIFF"  # whose size Pillow has turned already
         return (image.height, image.width) if sideways else image.size
+
+
+def usual_size(sizes_wh: Iterable[tuple[int, int]]) -> tuple[int, int]:
+    return Counter(sizes_wh).most_common(1)[0][0]
 
 
 def read_image(path: Path, alpha: bool = False, least_side: int | None = None) -> np.ndarray:
@@ -144,8 +150,29 @@ def encode_image(image: np.ndarray, suffix: str, quality: int = 92) -> bytes:
     return cv2.imencode(suffix, image, settings)[1].tobytes()
 
 
+def jpeg_in_base64(image: np.ndarray) -> str:
+    """For a picture inside a web page."""
+    return b64encode(encode_image(image, ".jpg", 80)).decode()
+
+
 def write_image(path: Path, image: np.ndarray) -> None:
     write_file(path, encode_image(image, path.suffix))
+
+
+def resized(image: np.ndarray, size_wh: tuple[int, int], last: int = cv2.INTER_AREA) -> np.ndarray:
+    """Shrinks by halving, which is fast, and then by the interpolation `last`."""
+    while image.shape[1] >= 2 * size_wh[0] and image.shape[0] >= 2 * size_wh[1]:
+        half = (image.shape[1] + 1) // 2, (image.shape[0] + 1) // 2
+        image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
+    shrinking = size_wh[0] < image.shape[1]
+    return cv2.resize(image, size_wh, interpolation=last if shrinking else cv2.INTER_LINEAR)
+
+
+def reduced(image: np.ndarray, long_side: int) -> np.ndarray:
+    """A working copy with its longer side at most `long_side`."""
+    factor = min(1, long_side / max(image.shape[:2]))
+    width, height = (max(1, round(side * factor)) for side in image.shape[1::-1])
+    return resized(image, (width, height), cv2.INTER_LINEAR)
 
 
 def premultiply(straight: np.ndarray) -> np.ndarray:

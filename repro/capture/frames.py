@@ -9,11 +9,11 @@ import numpy as np
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.shots import Shot
-from gddne.repro.capture.imaging import reduced, sharpness
 from gddne.repro.capture.matting.interface import SUPPLIED, Doubt, Matte
 from gddne.repro.capture.matting.intrusion import MedianPicture
 from gddne.runtime.files import atomic
-from gddne.runtime.images import premultiply
+from gddne.runtime.images import premultiply, reduced
+from gddne.runtime.photos.varied import sharpness
 
 THUMBNAIL_SIDE = 128
 LEAST_OBJECT_PIXELS = 64  # anything smaller is a speck

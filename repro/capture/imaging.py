@@ -1,4 +1,4 @@
-"""Operations on pictures that the other modules share: resizing, filters and optical flow."""
+"""Operations on pictures that the other modules share: warps, filters and optical flow."""
 
 from collections.abc import Sequence
 
@@ -6,24 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gddne.runtime.images import reduced
+
 EXPOSURE_OFFSET = 8.0  # levels added to both sides of a ratio, so that black has one too
 FAR_WEIGHT = 0.01  # of distant values beside near ones, when a gap is filled in
-
-
-def resized(image: np.ndarray, size_wh: tuple[int, int], last: int = cv2.INTER_AREA) -> np.ndarray:
-    """Shrinks by halving, which is fast, and then by the interpolation `last`."""
-    while image.shape[1] >= 2 * size_wh[0] and image.shape[0] >= 2 * size_wh[1]:
-        half = (image.shape[1] + 1) // 2, (image.shape[0] + 1) // 2
-        image = cv2.resize(image, half, interpolation=cv2.INTER_LINEAR)
-    shrinking = size_wh[0] < image.shape[1]
-    return cv2.resize(image, size_wh, interpolation=last if shrinking else cv2.INTER_LINEAR)
-
-
-def reduced(image: np.ndarray, long_side: int) -> np.ndarray:
-    """A working copy with its longer side at most `long_side`."""
-    factor = min(1, long_side / max(image.shape[:2]))
-    width, height = (max(1, round(side * factor)) for side in image.shape[1::-1])
-    return resized(image, (width, height), cv2.INTER_LINEAR)
 
 
 def sampling_warp(
@@ -65,17 +51,6 @@ def fill_in(values: np.ndarray, known: np.ndarray, sigma: float) -> np.ndarray:
     far += 1e-4 * far.mean((0, 1))
     *sums, total = cv2.split(cv2.scaleAdd(cv2.resize(far, known.shape[::-1]), FAR_WEIGHT, near))
     return cv2.merge([plane / (total + 1e-12) for plane in sums])
-
-
-def sharpness(photo: np.ndarray, side: int = 256) -> float:
-    """How much a little more blur would flatten the steepest edges, along the blurrier axis."""
-    grey = reduced(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), side).astype(np.float32)
-    soft = blurred(grey, sigma=1.5)
-
-    def steepest(image: np.ndarray, dx: int) -> float:
-        return float(np.mean(np.square(cv2.Sobel(image, -1, dx, 1 - dx)) ** 2) ** 0.25) + 1e-3
-
-    return min(steepest(grey, dx) / steepest(soft, dx) - 1 for dx in (0, 1))
 
 
 def flow_between(first: np.ndarray, second: np.ndarray, finest: int = 0) -> np.ndarray:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import resized
+from gddne.runtime.images import resized
 
 SMALLEST_PART = 0.002  # of a finished mask's main piece; a smaller one is a speck
 CROP_SLACK = 0.1  # of a side of a picture that was cropped to fit

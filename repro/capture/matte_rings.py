@@ -8,7 +8,7 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.folders import own_mattes
-from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
+from gddne.repro.capture.footage.shots import RingFootage, Shot
 from gddne.repro.capture.frames import Frame, MattedRing, store_frame
 from gddne.repro.capture.matting.backdrop import backdrop_around
 from gddne.repro.capture.matting.choose import chosen_matting
@@ -24,6 +24,7 @@ from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
+from gddne.runtime.photos.varied import evenly
 
 PHOTOS_TO_CLICK = 8  # of each ring, on the page that asks for a hint
 

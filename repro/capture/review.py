@@ -9,11 +9,11 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.frames import Frame, MattedRing
-from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.masks import MOST_CONTACT_IF_CROPPED, fits_closely, iou
 from gddne.repro.capture.matting.interface import BY_COLOUR, Doubt
 from gddne.repro.capture.rig.framing import in_one_window
 from gddne.runtime.errors import GddneError
+from gddne.runtime.images import resized
 
 MOST_LEFT_OUT = 1 / 3
 MOST_MATTE_CONTACT = 0.05  # length along the photo's edge, over the root of the area

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from gddne.repro.capture import stage
 from gddne.repro.capture.footage.folders import capture_folders
-from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES
 from gddne.repro.capture.manifest import CUTOUT_MANIFEST, read_manifest
 from gddne.repro.capture.outputs.cutouts import OWNER_ENTRY
 from gddne.repro.capture.settings import CaptureSettings
@@ -19,6 +18,7 @@ from gddne.runtime.cutout_names import pose_of
 from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, entries, find_files, name_key, read_text, write_file
+from gddne.runtime.photos.clips import VIDEO_SUFFIXES
 
 CAPTURES = "captures"
 DONE = ".done"  # holds the capture's key; gddne 0.1.0 left it empty

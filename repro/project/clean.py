@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gddne.repro.capture.manifest import CUTOUT_MANIFEST, read_manifest
-from gddne.repro.project.captures import CAPTURES, DONE, StoredCapture
+from gddne.repro.project.captures import CAPTURES, DONE
 from gddne.repro.project.models import MODELS, SNAPSHOTS, models_in
-from gddne.runtime.errors import GddneError
-from gddne.runtime.files import digest, find_files, locked, read_json, write_json
+from gddne.repro.project.record import CAMERA, LastBuild, is_untouched
+from gddne.runtime.files import digest, find_files, locked
 from gddne.runtime.jobs.folder import RECORD
 
-LAST_BUILD = ".last-build.json"
 # What build writes into a capture's folder, besides cut-outs and retired models.
 OUR_FILES = re.compile(
     r"views\.(h5|sheet\.png|sheet\.html)|unposed/.+"
@@ -33,21 +32,17 @@ class Superseded:
         return sum(path.lstat().st_size for path in (self.path, *self.path.rglob("*")))
 
 
-def record_build(project: Path, captures: list[StoredCapture], dataset: Path) -> None:
-    works = {capture.stem: capture.work.name for capture in captures}
-    write_json(project / LAST_BUILD, {"captures": works, "dataset": dataset.name})
-
-
 def find_superseded(project: Path, datasets: bool = False) -> list[Superseded]:
     """What `clean_project` would remove. Earlier datasets count only with `datasets`."""
     project = Path(project)
-    if not any(project.glob(f"{CAPTURES}/*/{DONE}")):
-        raise GddneError(project, "it is not a project", "Name the --out of a `repro build`.")
-    last = read_json(project / LAST_BUILD) if (project / LAST_BUILD).exists() else {}
-    found = list(_in_captures(project, last.get("captures", {})))
-    for path in sorted(project.glob(f"dataset*/{RECORD}")) if datasets and last else ():
-        if re.fullmatch(r"dataset(-\d+)?", name := path.parent.name) and name != last["dataset"]:
-            found.append(Superseded(path.parent, f"the last build made {last['dataset']}"))
+    last = LastBuild.of(project)
+    found = list(_in_captures(project, last.captures))
+    for path in sorted(project.glob(f"dataset*/{RECORD}")) if datasets and last.dataset else ():
+        if re.fullmatch(r"dataset(-\d+)?", name := path.parent.name) and name != last.dataset:
+            found.append(Superseded(path.parent, f"the last build made {last.dataset}"))
+    for path in sorted(project.glob(f"{CAMERA}-{'[0-9a-f]' * 8}")) if last.camera else ():
+        if path.name != last.camera and is_untouched(path):
+            found.append(Superseded(path, f"the last build used {last.camera}"))
     return [each for each in found if not each.path.is_symlink()]
 
 

@@ -2,20 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gddne.runtime.classes import class_name
-from gddne.runtime.files import read_json
+from gddne.runtime.files import read_json, write_file
 from gddne.runtime.labels.label import ImageLabels, Label, box_around_turned, box_between
 from gddne.runtime.labels.masks import Mask, RunLengths, polygons_from, rectangle
 from gddne.runtime.labels.reading import flag_of, number_or_none, reading, stated_size, text_in
 from gddne.runtime.labels.rle import compressed, run_lengths
 from gddne.runtime.labels.writer import Row, Tables, Writer, compact_json, write_lines
 
-FLAGS = ("truncated", "mirrored", "difficult")
+FLAGS = ("truncated", "mirrored", "difficult", "model_made")
 SIGNATURE = re.compile(r'"images"\s*:\s*\[\s*\{|"image_id"\s*:|"supercategory"\s*:')
 
 
@@ -58,6 +58,14 @@ def image_record(image: ImageLabels) -> dict[str, Any]:
     return {"id": _image_id(image), "file_name": image.file_name, **size}
 
 
+def _head(classes: Sequence[str]) -> dict[str, Any]:
+    categories = [
+        {"id": index, "name": name, "supercategory": "object"}
+        for index, name in enumerate(classes, 1)
+    ]
+    return {"info": {"description": "Made with gddne"}, "licenses": [], "categories": categories}
+
+
 def _with_commas(lines: Iterable[str]) -> Iterator[str]:
     return (f",{line}" if index else line for index, line in enumerate(lines))
 
@@ -74,25 +82,31 @@ class Coco(Writer):
             yield Row(f"annotations_{split}", compact_json(record).decode())
 
     def finish(self, tables: Tables, splits: list[str]) -> None:
-        categories = [
-            {"id": index, "name": name, "supercategory": "object"}
-            for index, name in enumerate(self.classes, 1)
-        ]
-        head = {
-            "info": {"description": "Made with gddne"},
-            "licenses": [],
-            "categories": categories,
-        }
         for split in splits:
             rows = enumerate(tables(f"annotations_{split}"), 1)
             write_lines(
                 self.out / "annotations" / f"instances_{split}.json",
-                [compact_json(head).decode()[:-1] + ',"images":['],
+                [compact_json(_head(self.classes)).decode()[:-1] + ',"images":['],
                 _with_commas(tables(f"images_{split}")),
                 ['],"annotations":['],
                 _with_commas(f'{{"id":{number},{row[1:]}' for number, row in rows),
                 ["]}"],
             )
+
+
+def write_coco(path: Path, images: Sequence[ImageLabels], classes: Sequence[str]) -> None:
+    """A small set of boxes, as CVAT imports them: with whole numbers for ids, and no outlines."""
+    numbered = list(enumerate(images, 1))
+    records = [
+        annotation_record(image, label, "polygons") | {"image_id": number, "segmentation": []}
+        for number, image in numbered
+        for label in image.labels
+    ]
+    saved = _head(classes) | {
+        "images": [image_record(image) | {"id": number} for number, image in numbered],
+        "annotations": [{"id": number, **each} for number, each in enumerate(records, 1)],
+    }
+    write_file(path, compact_json(saved))
 
 
 def read_coco(path: Path) -> list[ImageLabels]:

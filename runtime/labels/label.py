@@ -22,6 +22,7 @@ class Label:
     truncated: bool = False
     mirrored: bool = False
     difficult: bool = False  # as in Pascal VOC: an object that a score does not count
+    model_made: bool = False  # by a detector, and checked by nobody
     crowd: bool = False  # as in COCO: a region that is neither right nor wrong to detect
 
     @property

@@ -17,7 +17,7 @@ from gddne.runtime.labels.masks import Bitmap, Mask, Polygons, polygons_from, re
 from gddne.runtime.labels.reading import Numbering, number_or_none, reading, stated_size, text_in
 from gddne.runtime.labels.writer import File, Writer, compact_json, image_path
 
-FLAGS = ("truncated", "mirrored", "difficult", "crowd")
+FLAGS = ("truncated", "mirrored", "difficult", "crowd", "model_made")
 SIGNATURE = re.compile(r'"shapes"\s*:\s*\[|"imagePath"\s*:|"imageData"\s*:')
 NO_AREA = ("point", "points", "line")  # the keypoints of an object, as a rule
 OUTLINES = ("polygon", "linestrip", "oriented_rectangle", "rotation")

@@ -41,6 +41,7 @@ class Voc(Writer):
                 "truncated": int(label.truncated),
                 "difficult": int(label.crowd or label.difficult),
                 "confidence": label.score,
+                "model_made": int(label.model_made) or None,
             }
             root.append(_element("object", _element("bndbox", **dict(zip(EDGES, edges))), **fields))
         yield File(f"VOC/Annotations/{image.stem}.xml", ElementTree.tostring(root))
@@ -81,4 +82,5 @@ def _label(element: Element, category: int, first: int) -> Label:
         score=number_or_none(element.findtext("confidence")),
         truncated=flag_of(element.findtext("truncated")),
         difficult=flag_of(element.findtext("difficult")),
+        model_made=flag_of(element.findtext("model_made")),
     )

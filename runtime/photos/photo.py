@@ -27,6 +27,10 @@ class Photo:
     def labels(self) -> tuple[Label, ...]:
         return self.annotation.labels if self.annotation else ()
 
+    @property
+    def is_model_labelled(self) -> bool:
+        return any(label.model_made for label in self.labels)
+
     @cached_property
     def labelled_digest(self) -> str:
         """A digest of its content and its labels, which a new file name does not change."""

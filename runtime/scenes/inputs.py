@@ -78,7 +78,7 @@ class Inputs:
             s: SpriteRange(at, s.count, s.transformed) for at, s in zip(firsts, self.sources)
         }
         index = _index(self.ranges, distractors, shapes, self.classes, style)
-        real_share = settings.real_share if settings.real_train else 0
+        real_share = settings.real_share if self.photos.real["train"] else 0
         self.planner = Planner(index, style, settings.seed, self.photos.val, real_share)
 
     def identity(self) -> dict[str, Any]:

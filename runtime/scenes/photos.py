@@ -8,6 +8,7 @@ from gddne.runtime.console import say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest
+from gddne.runtime.photos.clips import frames_in, is_video
 from gddne.runtime.photos.find import find_photos, with_classes
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.split import split, without_lookalikes
@@ -20,7 +21,10 @@ from gddne.runtime.scenes.style import FILLS, Style
 class Photos:
     """The backgrounds, textures and real photos of a job."""
 
-    def __init__(self, classes: list[str], settings: SceneSettings, style: Style) -> None:
+    def __init__(
+        self, classes: list[str], settings: SceneSettings, style: Style, frames: Path | None = None
+    ) -> None:
+        """`frames` are model-labelled photos that join training, and need show no object."""
         if style.foreground == "scene":
             raise GddneError("--foreground", "scene is no source for it", "Name the folder.")
         textures = {
@@ -35,10 +39,14 @@ class Photos:
         self.digests: dict[str, str] = {}
         self.real = {"train": self._real(settings.real_train), "val": self._real(settings.real_val)}
         self.val = 0 if self.real["val"] else settings.val
-        self._check_real_training_photos()
+        self._check_real_photos()
+        if frames:
+            self.real["train"] += with_classes(self._find(frames), classes, frames)
+        if folder := settings.real_train or frames:
+            self._add_pool("real", self.real["train"], folder)
         backgrounds, held = textures.pop("background", settings.backgrounds), self.real["val"]
         if style.background not in FILLS:
-            if backgrounds is None:
+            if not (backgrounds := backgrounds or frames):
                 raise GddneError("--backgrounds", "it is missing", "Name a folder of photos.")
             held = self._add_backgrounds(backgrounds)
         for name, folder in textures.items():
@@ -70,7 +78,11 @@ class Photos:
         say(f"{folder}: {', '.join(f'{counts[name]:,} {name}' for name in self.classes)}")
         return labelled
 
-    def _check_real_training_photos(self) -> None:
+    def _check_real_photos(self) -> None:
+        for photo in self.real["val"]:
+            if photo.is_model_labelled:
+                cause = "a model made its labels, so a score on them would mean nothing"
+                raise GddneError(photo.path, cause, "Correct them in a labelling tool first.")
         if not (folder := self.settings.real_train):
             return
         training = {photo.digest for photo in self.real["train"]}
@@ -78,16 +90,27 @@ class Photos:
             cause = "it is in both --real-train and --real-val, which would flatter the score"
             raise GddneError(in_both[0], cause, "Keep it in one of them.")
         self.real["train"] = _apart_from(self.real["val"], self.real["train"], folder)
-        self._add_pool("real", self.real["train"], folder)
+
+    def _places(self, source: Path) -> list[Photo]:
+        """The photos in a folder of backgrounds, and frames of its videos."""
+        if source.is_file() and is_video(source):
+            return frames_in(source)
+        photos = with_classes(self._find(source), self.classes, source)
+        # Beside labelled photos, a video is likely to show the same objects, with no labels.
+        return photos if any(photo.labels for photo in photos) else photos + frames_in(source)
 
     def _add_backgrounds(self, folder: Path) -> list[Photo]:
         """Split the backgrounds into two pools, and return the photos that validation shows."""
-        every, real = with_classes(self._find(folder), self.classes, folder), self.real["train"]
-        every = _apart_from(self.real["val"], every, folder)
+        real, every = (
+            self.real["train"],
+            _apart_from(self.real["val"], self._places(folder), folder),
+        )
         in_real = {photo.digest for photo in real}
         own = [photo for photo in every if photo.digest not in in_real]
         own = _without_unlabelled_copies(own, real, folder)
-        train, val = split(own, self.val, real)
+        unchecked = [photo for photo in own if photo.is_model_labelled]
+        train, val = split([p for p in own if not p.is_model_labelled], self.val, real + unchecked)
+        train += unchecked
         if every and not train:  # they are all real training photos, or copies of those
             train = real
         self._add_pool("train", train, folder)

@@ -17,6 +17,7 @@ from gddne.runtime.console import say
 from gddne.runtime.parallel import default_workers
 from gddne.runtime.scenes.compose import WorkerCache, compose
 from gddne.runtime.scenes.inputs import Inputs
+from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
@@ -39,8 +40,10 @@ class Scenes(Sequence[Scene]):
         count: int,
         settings: SceneSettings,
         style: Style | None = None,
+        photos: Photos | None = None,
     ) -> None:
-        inputs, folder = Inputs(sources, settings, style or Style()), tempfile.mkdtemp("-gddne")
+        inputs = Inputs(sources, settings, style or Style(), photos)
+        folder = tempfile.mkdtemp("-gddne")
         weakref.finalize(self, _remove, folder, os.getpid())
         self.classes, self._count = inputs.classes, count
         self._composer = inputs.composer(Path(folder, "bank"), [range(count)], default_workers())

@@ -15,7 +15,9 @@ class SceneSettings(ModelSettings):
 
     section = "Inputs"
 
-    backgrounds: Path | None = setting(None, PATH, "A folder of photos, searched at any depth.")
+    backgrounds: Path | None = setting(
+        None, PATH, "A video, or a folder of photos and videos, that shows none of the objects."
+    )
     distractors: Path | None = setting(None, PATH, "A folder of RGBA cut-outs to leave unlabelled.")
     classes: Path | None = setting(
         None, PATH, "A list of names or a data.yaml that fixes the ids. New names go at the end."

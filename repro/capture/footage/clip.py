@@ -11,12 +11,13 @@ from gddne.repro.capture.footage import video
 from gddne.repro.capture.footage.folders import FEWEST_IN_A_TURN
 from gddne.repro.capture.footage.handheld import camera_moves, varied_frames
 from gddne.repro.capture.footage.ring import Ring
-from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
+from gddne.repro.capture.footage.shots import RingFootage, Shot
 from gddne.repro.capture.footage.timing import find_turn
 from gddne.repro.capture.settings import CaptureSettings, ring_value
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import name_key
+from gddne.runtime.photos.varied import evenly
 
 MOST_CLIP_SAMPLES = 24
 

@@ -12,13 +12,14 @@ from gddne.repro.capture.footage.angles import (
     poses_from_table,
     tagged_angle,
 )
-from gddne.repro.capture.footage.ring import VIDEO_SUFFIXES, Ring, is_video
+from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.manifest import CUTOUT_MANIFEST, MATTE_MANIFEST
 from gddne.repro.capture.settings import CaptureSettings, settings_file
 from gddne.runtime.cutout_names import is_companion
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import entries, find_files
 from gddne.runtime.images import IMAGE_SUFFIXES, no_photos_in
+from gddne.runtime.photos.clips import VIDEO_SUFFIXES, is_video
 
 MATTE_FOLDERS = ("mattes", "masks")
 SHEET_SUFFIX, PAGE_SUFFIX = ".sheet.png", ".sheet.html"

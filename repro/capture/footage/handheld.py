@@ -8,14 +8,11 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from gddne.repro.capture.footage import video
-from gddne.repro.capture.footage.shots import evenly
-from gddne.repro.capture.imaging import blurred, resized, sharpness
+from gddne.repro.capture.imaging import blurred
 from gddne.runtime.console import progress
+from gddne.runtime.photos.varied import SHARPNESS_SIDE, evenly, sharpest_of_each, sharpness
 
 MOST_FRAMES, MOST_COMPARED = 60, 16
-LEAST_CHANGE = 12.0  # levels, in some part of the picture, between two frames that are both of use
-CHANGE_GROWTH = 1.1  # of that limit, for as long as it gives too many frames
-SHARPNESS_SIDE, CHANGE_SIDE = 480, 24
 CORNER = 0.15  # of each side; in the corners the set shows, and seldom the object
 LEAST_EDGES = 0.4  # levels, all over a corner that is not plain
 LEAST_STILL = 0.5  # share of its edges that stay put if the camera does
@@ -44,23 +41,5 @@ def varied_frames(path: Path, scan: video.VideoScan, most: int) -> list[int]:
     numbers, scaler = list(scan.thumbnails), VideoReformatter()
     frames = progress(video.frames(path, numbers), f"choosing from {path.name}", total=len(numbers))
     sharp = np.array([sharpness(f.picture(SHARPNESS_SIDE, scaler), SHARPNESS_SIDE) for f in frames])
-    vectors = np.array(
-        [resized(each, (CHANGE_SIDE, CHANGE_SIDE)).ravel() for each in scan.thumbnails.values()],
-        float,
-    )
-    least = LEAST_CHANGE
-    while len(starts := _changes(vectors, least)) > min(most, MOST_FRAMES):
-        least *= CHANGE_GROWTH
-    return [
-        numbers[start + int(piece.argmax())]
-        for start, piece in zip(starts, np.split(sharp, starts[1:]))
-    ]
-
-
-def _changes(vectors: np.ndarray, least: float) -> list[int]:
-    """The indices of the pictures that differ by more than `least` from all chosen before."""
-    starts = [0]
-    for index, look in enumerate(vectors):
-        if abs(vectors[starts] - look).max(1).min() > least:
-            starts.append(index)
-    return starts
+    picked = sharpest_of_each(scan.thumbnails.values(), sharp, min(most, MOST_FRAMES))
+    return [numbers[index] for index in picked]

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from gddne.repro.capture.footage.clip import Clip
 from gddne.repro.capture.footage.folders import needs_heights, read_folder
-from gddne.repro.capture.footage.ring import Ring, is_video
+from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.shots import RingFootage
 from gddne.repro.capture.footage.stills import Stills
 from gddne.repro.capture.footage.video import check_video
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.runtime.console import say
+from gddne.runtime.photos.clips import is_video
 
 
 def open_footage(

@@ -5,12 +5,7 @@ from pathlib import Path
 
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
-
-VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts"})
-
-
-def is_video(path: Path) -> bool:
-    return path.suffix.lower() in VIDEO_SUFFIXES
+from gddne.runtime.photos.clips import is_video
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,19 @@
 """A ring's photos, whether they are files or a video's frames."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from gddne.repro.capture.footage import video
-from gddne.repro.capture.footage.ring import Ring, is_video
-from gddne.repro.capture.imaging import reduced
+from gddne.repro.capture.footage.ring import Ring
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import read_image
+from gddne.runtime.images import read_image, reduced
+from gddne.runtime.photos.clips import is_video
 
-T = TypeVar("T")
 BLANK_SIDE = 1920
 SAME_ASPECT = 0.02  # relative difference between the shapes of a blank shot and its ring's photos
 
@@ -62,10 +60,3 @@ class RingFootage(ABC):
             cause = f"it is not the shape of {self.ring.files[0].name}"
             raise GddneError(path, cause, "Shoot it in the same camera mode, or remove it.")
         return blank.astype(np.float32)
-
-
-def evenly(items: Iterable[T], most: int) -> list[T]:
-    """At most `most` of the items, evenly spaced."""
-    every = list(items)
-    count = min(len(every), most)
-    return [every[index * len(every) // count] for index in range(count)]

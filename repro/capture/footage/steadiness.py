@@ -12,7 +12,8 @@ import numpy as np
 from scipy.signal import find_peaks
 from scipy.spatial.distance import cdist
 
-from gddne.repro.capture.imaging import blurred, flow_between, resized
+from gddne.repro.capture.imaging import blurred, flow_between
+from gddne.runtime.images import resized
 
 STEADINESS_SIDE = 96
 VECTOR_SIDE = 32  # of a picture that is compared with others as one vector

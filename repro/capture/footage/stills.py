@@ -11,13 +11,13 @@ import numpy as np
 
 from gddne.repro.capture.footage.handheld import MOST_COMPARED, camera_moves
 from gddne.repro.capture.footage.ring import Ring
-from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
-from gddne.repro.capture.imaging import reduced, resized
+from gddne.repro.capture.footage.shots import RingFootage, Shot
 from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import name_key
-from gddne.runtime.images import image_size_wh, opened, orientation_of, read_image
+from gddne.runtime.images import image_size_wh, opened, orientation_of, read_image, reduced, resized
+from gddne.runtime.photos.varied import evenly
 
 STILL_SAMPLE_SIDE = 1280
 FEWEST_TO_CHECK = 10  # stills; fewer lie too far apart to show whether they are one turn

@@ -11,8 +11,9 @@ from scipy.ndimage import minimum_filter1d
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.steadiness import VECTOR_SIDE, Break, find_breaks
 from gddne.repro.capture.footage.video import FEWEST_FRAMES, VideoScan
-from gddne.repro.capture.imaging import exposure_ratio, resized
+from gddne.repro.capture.imaging import exposure_ratio
 from gddne.runtime.errors import GddneError
+from gddne.runtime.images import resized
 
 LEAST_MOTION = 3.0  # levels by which some pixels must swing
 # A pixel's swing is this percentile of its distances from its median, in so many thumbnails.

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -16,8 +16,8 @@ from PIL import Image, ImageFilter
 
 from gddne.runtime.console import progress
 from gddne.runtime.errors import GddneError
+from gddne.runtime.photos.clips import check_length, stride_for
 
-MAX_SECONDS = 900
 MAX_FRAME_PIXELS = 8192 * 4352
 FEWEST_FRAMES = 8
 SCAN_THUMBNAIL_SIDE, MOST_THUMBNAILS = 192, 900
@@ -87,7 +87,7 @@ def scan_video(path: Path) -> VideoScan:
             thumbnails.offer(frame)
             samples.offer(frame)
             seconds.append(frame.stored.time)
-            _check_length(path, seconds[-1] - seconds[0])
+            check_length(path, seconds[-1] - seconds[0])
     if len(seconds) < FEWEST_FRAMES:
         raise GddneError(path, f"it has only {len(seconds)} frames", "Film more than a full turn.")
     return VideoScan(np.array(seconds) - seconds[0], thumbnails.kept, samples.kept)
@@ -102,6 +102,13 @@ def frames(path: Path, numbers: Collection[int]) -> Iterator[VideoFrame]:
                 yield frame
             if frame.number == last:
                 return
+
+
+def spaced_frames(path: Path) -> Iterator[VideoFrame]:
+    """Enough of them, evenly spaced, to choose varied ones from."""
+    with _stream(path) as (expected, decoded):
+        every = progress(decoded, path.name, total=expected or None)
+        yield from islice(every, 0, None, stride_for(expected))
 
 
 class _ThinnedPictures:
@@ -122,7 +129,7 @@ class _ThinnedPictures:
 
 @contextmanager
 def _stream(path: Path) -> Iterator[tuple[int, Iterator[VideoFrame]]]:
-    """How many frames the file says that it has, or 0, and the frames."""
+    """About how many frames the file says that it has, or 0, and the frames."""
     remedy = "Copy it from the camera again, or film it again."
     try:
         with av.open(str(path.absolute())) as container:
@@ -131,20 +138,14 @@ def _stream(path: Path) -> Iterator[tuple[int, Iterator[VideoFrame]]]:
             stream = container.streams.video[0]
             if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
                 raise GddneError(path, "its frames are larger than 8K", "Film at 4K or 1080p.")
-            _check_length(path, (container.duration or 0) / av.time_base)
+            check_length(path, seconds := (container.duration or 0) / av.time_base)
             stream.codec_context.thread_type = "AUTO"
             aspect = float(stream.sample_aspect_ratio or 1)
             decoded = enumerate(_deinterlaced(container.decode(stream)))
-            yield stream.frames, (VideoFrame(number, frame, aspect) for number, frame in decoded)
+            expected = stream.frames or round(seconds * (stream.average_rate or 0))
+            yield expected, (VideoFrame(number, frame, aspect) for number, frame in decoded)
     except av.FFmpegError as error:
         raise GddneError(path, f"it is not a readable video ({error.strerror})", remedy) from None
-
-
-def _check_length(path: Path, seconds: float) -> None:
-    if seconds > MAX_SECONDS:
-        raise GddneError(
-            path, f"it is over {MAX_SECONDS // 60} minutes long", "Trim it to 2 turns."
-        )
 
 
 def _deinterlaced(decoded: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import resized, sampling_warp
+from gddne.repro.capture.imaging import sampling_warp
 from gddne.repro.capture.masks import resized_mask
+from gddne.runtime.images import resized
 
 BACKDROP_COLOURS = {
     "white": (225, 225, 225),

@@ -8,13 +8,13 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.shots import RingFootage, Shot
-from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.matting.colour import ColourMatting
 from gddne.repro.capture.matting.interface import FitMatting
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.capture.workers import thread_count
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
+from gddne.runtime.images import resized
 
 PHOTOS_TO_COMPARE = 12
 CLEAREST_ELEVATION = 20  # degrees; from here a disc shows as an ellipse under the object

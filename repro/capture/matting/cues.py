@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import blurred, local_range, reduced
+from gddne.repro.capture.imaging import blurred, local_range
 from gddne.repro.capture.masks import dilated, leaves_picture, morph_opened
 from gddne.repro.capture.matting.backdrop import backdrop_colour, fit_backdrop
 from gddne.repro.capture.matting.difference import LIKELY
 from gddne.repro.capture.matting.roi import Roi
+from gddne.runtime.images import reduced
 
 CUE_SIDE = 224
 LEAST_DETAIL = 3.0  # levels above the noise, for an edge to count

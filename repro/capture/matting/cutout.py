@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import fill_in, ramp, resized
+from gddne.repro.capture.imaging import fill_in, ramp
 from gddne.repro.capture.matting.roi import Roi
+from gddne.runtime.images import resized
 from gddne.runtime.transform import LUMA
 
 _LUMA = LUMA[:, None].astype(np.float32)

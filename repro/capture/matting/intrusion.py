@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gddne.repro.capture.footage.shots import evenly
-from gddne.repro.capture.imaging import exposure_ratio, reduced, resized
+from gddne.repro.capture.imaging import exposure_ratio
 from gddne.repro.capture.masks import along_border, connected_to, dilated, morph_opened, share_of
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.repro.capture.matting.difference import LIKELY, Difference, heuristic_log_odds
+from gddne.runtime.images import reduced, resized
+from gddne.runtime.photos.varied import evenly
 
 MEDIAN_SIDE, MEDIAN_SAMPLES = 128, 7
 MEDIAN_NOISE = 4.0  # levels

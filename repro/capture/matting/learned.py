@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, normalised, to_pixels, union_of
-from gddne.repro.capture.footage.shots import RingFootage, Shot, evenly
-from gddne.repro.capture.imaging import resized
+from gddne.repro.capture.footage.shots import RingFootage, Shot
 from gddne.repro.capture.masks import (
     SMALLEST_PART,
     along_border,
@@ -32,6 +31,8 @@ from gddne.repro.capture.matting.shadow import with_shadow
 from gddne.repro.capture.matting.tracking import TrackedMask, track_object
 from gddne.repro.capture.workers import in_parallel
 from gddne.runtime.console import progress
+from gddne.runtime.images import resized
+from gddne.runtime.photos.varied import evenly
 
 KEYFRAMES = 24  # of each ring: one every 15 degrees
 FIRST_KEYFRAMES = 4  # that show where in its photos a ring has the object

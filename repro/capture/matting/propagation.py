@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, normalised, to_pixels, union_of
-from gddne.repro.capture.imaging import reduced, resized, warped_by_flow
+from gddne.repro.capture.imaging import warped_by_flow
 from gddne.repro.capture.masks import eroded, morph_opened, share_of
 from gddne.repro.capture.matting.roi import ROI_MARGIN
 from gddne.repro.capture.matting.tracking import TrackedMask
+from gddne.runtime.images import reduced, resized
 
 PROPAGATION_SIDE = 192
 LEAST_PROPAGATION_SIDE = 32  # a smaller picture has no room for the flow's windows

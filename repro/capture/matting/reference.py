@@ -8,7 +8,6 @@ from itertools import permutations
 import numpy as np
 
 from gddne.repro.capture.boxes import Box, normalised, union_of
-from gddne.repro.capture.footage.shots import evenly
 from gddne.repro.capture.masks import dilated, iou, leaves_picture, resized_mask, share_of
 from gddne.repro.capture.matting.cues import find_cues
 from gddne.repro.capture.matting.finder import Pick, pick_at_point, pick_in_box, pick_without_hint
@@ -16,6 +15,7 @@ from gddne.repro.capture.matting.interface import AmbiguousError
 from gddne.repro.capture.matting.proposals import Proposals
 from gddne.repro.capture.matting.sam import Features, Memory, Sam
 from gddne.repro.capture.workers import in_parallel
+from gddne.runtime.photos.varied import evenly
 
 PROBES = 4  # photos in which the object is looked for, each by itself; as many again if need be
 SMALL_OBJECT = 0.3  # of a picture's side; a smaller object is looked at again, enlarged

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import local_range, reduced
+from gddne.repro.capture.imaging import local_range
 from gddne.repro.capture.matting.backdrop import BackdropModel
 from gddne.repro.capture.matting.difference import (
     LIGHT_SIGMAS,
@@ -19,6 +19,7 @@ from gddne.repro.capture.matting.difference import (
 )
 from gddne.repro.capture.matting.graphcut import minimum_cut
 from gddne.repro.capture.matting.mixtures import ColourModel
+from gddne.runtime.images import reduced
 
 WORKING_SIDE = 384  # of the object's box
 ROI_MARGIN = 0.1  # of the object's size, around it

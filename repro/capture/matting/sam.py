@@ -10,19 +10,16 @@ import cv2
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-from gddne.repro.capture.imaging import resized
 from gddne.repro.devices import choose_device, has_bfloat16
-from gddne.runtime.console import say
+from gddne.repro.pretrained import DEVIATION, FILES, MEAN, weights_folder
 from gddne.runtime.errors import GddneError
+from gddne.runtime.images import resized
 
 MODEL = "facebook/sam2.1-hiera-tiny"
-FILES = ["config.json", "model.safetensors"]
 # It was trained at 1024. This takes an eighth of the time, and fills its 14-token windows exactly.
 SAM_SIDE = 448
 STRIDES = (4, 8, 16)
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 PROMPTS_AT_ONCE = 8
 WEIGHTS_REMEDIES = (
     f"Connect to the internet once; or put {' and '.join(FILES)} of huggingface.co/{MODEL} in a"
@@ -145,12 +142,10 @@ class Sam:
 @cache
 def load_sam(weights: Path | None = None, device: str = "auto") -> Sam:
     """From the folder `weights`, or else from the Hugging Face cache, which is filled once."""
-    folder = weights or _download()
+    folder = weights or weights_folder(MODEL, "(156 MB), which finds the object", WEIGHTS_REMEDIES)
     if absent := [name for name in FILES if not (folder / name).is_file()]:
         cause = f"it has no {absent[0]} of SAM 2.1, which finds the object"
         raise GddneError(folder, cause, WEIGHTS_REMEDIES)
-    transformers.logging.disable_progress_bar()
-    transformers.logging.set_verbosity_error()
     try:
         config: Any = transformers.Sam2VideoConfig.from_pretrained(folder)
         config.image_size = config.prompt_encoder_config.image_size = SAM_SIDE
@@ -165,19 +160,6 @@ def load_sam(weights: Path | None = None, device: str = "auto") -> Sam:
     except Exception as error:  # three libraries read these files, each with errors of its own
         raise GddneError(folder, f"it does not hold SAM 2.1 ({error})", WEIGHTS_REMEDIES) from None
     return Sam(model.to(choose_device(device)).eval())
-
-
-def _download() -> Path:
-    cached = [try_to_load_from_cache(MODEL, name) for name in FILES]
-    if all(isinstance(path, str) for path in cached):
-        return Path(str(cached[0])).parent
-    say(f"Downloading {MODEL} (156 MB), which finds the object")
-    try:
-        return Path(snapshot_download(MODEL, allow_patterns=FILES))
-    except Exception as error:  # the hub's client passes on those of its HTTP library
-        kind = type(error).__name__
-        cause = f"its weights are not on this machine, and the download failed ({kind})"
-        raise GddneError(MODEL, cause, WEIGHTS_REMEDIES) from None
 
 
 def _as_tokens(feature_map: torch.Tensor) -> torch.Tensor:

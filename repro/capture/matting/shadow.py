@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 
 from gddne.repro.capture.boxes import Box
-from gddne.repro.capture.imaging import blurred, fill_in, ramp, resized
+from gddne.repro.capture.imaging import blurred, fill_in, ramp
 from gddne.repro.capture.masks import connected_to, dilated, eroded, share_of
 from gddne.repro.capture.matting.backdrop import BackdropModel
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.repro.capture.matting.roi import Roi
+from gddne.runtime.images import resized
 
 SHADOW_REACH = 0.4  # of the object's box, that its shadow may lie beyond it
 SHADOW_ROI_SIDE = 160

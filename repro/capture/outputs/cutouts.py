@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gddne.repro.capture.imaging import resized
 from gddne.repro.capture.manifest import CUTOUT_MANIFEST, read_manifest, write_manifest
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.runtime.cutout_names import POSE_IN_NAME, shadow_path, shot_path
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import atomic, digest, entries
-from gddne.runtime.images import premultiply, read_image, unpremultiply, write_image
+from gddne.runtime.images import premultiply, read_image, resized, unpremultiply, write_image
 
 OWNER_ENTRY = "."  # the manifest's entry that says which capture the folder belongs to
 OUR_NAMES = re.compile(

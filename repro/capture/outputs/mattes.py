@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from gddne.repro.capture.footage.ring import is_video
 from gddne.repro.capture.footage.shots import Shot
 from gddne.repro.capture.manifest import MATTE_MANIFEST, read_manifest, write_manifest
 from gddne.repro.capture.masks import border_of
@@ -14,6 +13,7 @@ from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, find_files, write_file
 from gddne.runtime.images import IMAGE_SUFFIXES, encode_image, read_mask
+from gddne.runtime.photos.clips import is_video
 
 # Ends every file that we write here. Decoders ignore it and editors drop it, and since it holds
 # the digest of what precedes it, the file alone tells whether it is still as we wrote it.

@@ -1,6 +1,5 @@
 """One self-contained HTML page with every frame's matte, the most doubtful first."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -13,14 +12,12 @@ import numpy as np
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.footage.shots import RingFootage
 from gddne.repro.capture.frames import Frame, MattedRing
-from gddne.repro.capture.imaging import reduced
 from gddne.repro.capture.matting.cutout import Cutout
 from gddne.repro.capture.outputs.sheet import on_chequerboard
 from gddne.runtime.files import write_file
-from gddne.runtime.images import encode_image, premultiply
+from gddne.runtime.images import jpeg_in_base64, premultiply, reduced
 
 PAGE_SIDES = {400: 400, 2000: 256, np.inf: 128}  # of the pictures, for up to so many frames
-PAGE_QUALITY = 80
 OUTLINE_RGB = (255, 0, 255)
 
 
@@ -52,8 +49,10 @@ class ReviewPage:
             lines = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
             cv2.drawContours(small, lines, -1, OUTLINE_RGB)
             tight = Box.around(cutout.rgba[..., 3]).grown(2, Box.whole(cutout.rgba))
-            alone = _jpeg(on_chequerboard(reduced(premultiply(tight.crop(cutout.rgba)), self.side)))
-        self.pictures[name] = Pictures(photo.shape[1::-1], _jpeg(small), alone)
+            alone = jpeg_in_base64(
+                on_chequerboard(reduced(premultiply(tight.crop(cutout.rgba)), self.side))
+            )
+        self.pictures[name] = Pictures(photo.shape[1::-1], jpeg_in_base64(small), alone)
 
     def write(self, rings: Sequence[MattedRing]) -> None:
         """With no rings, it shows only the photos, for the user to click the object in."""
@@ -72,7 +71,3 @@ class ReviewPage:
 
 def _doubtful_first(frame: Frame) -> tuple[bool, float]:
     return not frame.doubt, -max(frame.checks.values(), default=np.inf if frame.doubt else 0)
-
-
-def _jpeg(image: np.ndarray) -> str:
-    return b64encode(encode_image(image, ".jpg", PAGE_QUALITY)).decode()

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gddne.repro.capture.footage.shots import evenly
 from gddne.repro.capture.frames import MattedRing
 from gddne.repro.capture.rig.framing import ViewWindow, sweep_of
 from gddne.runtime.images import write_image
+from gddne.runtime.photos.varied import evenly
 
 SHEET_TILE, CAPTION, HEADING, SHEET_COLUMNS = 128, 28, 26, 12
 CAPTION_LETTERS = 22

@@ -12,10 +12,11 @@ import numpy as np
 
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.timing import GIVE_PERIOD
-from gddne.repro.capture.imaging import flow_between, resized
+from gddne.repro.capture.imaging import flow_between
 from gddne.repro.capture.settings import CaptureSettings, ring_value
 from gddne.runtime.console import say
 from gddne.runtime.errors import GddneError
+from gddne.runtime.images import resized
 
 MATCH_SIDE = 64
 COLOUR_UNIT = 80  # levels of a column's colour that count as much as its being covered

@@ -9,8 +9,9 @@ import numpy as np
 
 from gddne.repro.capture.boxes import Box
 from gddne.repro.capture.frames import Frame, MattedRing
-from gddne.repro.capture.imaging import resized, sampling_warp
+from gddne.repro.capture.imaging import sampling_warp
 from gddne.repro.capture.settings import ring_value
+from gddne.runtime.images import resized
 
 VIEW_MARGIN = 0.015  # of the side, so that soft edges are whole
 FEWEST_TO_MEASURE = 6

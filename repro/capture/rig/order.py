@@ -8,11 +8,12 @@ from scipy.spatial.distance import cdist
 
 from gddne.repro.capture.footage.stills import FEWEST_TO_CHECK
 from gddne.repro.capture.frames import MattedRing
-from gddne.repro.capture.imaging import blurred, resized, warped_by_flow
+from gddne.repro.capture.imaging import blurred, warped_by_flow
 from gddne.repro.capture.matting.interface import Doubt
 from gddne.repro.capture.rig.align import FEWEST_FOR_FLOW, on_grey
 from gddne.repro.capture.rig.framing import in_one_window
 from gddne.runtime.errors import GddneError
+from gddne.runtime.images import resized
 
 ORDER_SIDE = 96
 SAME_LEVELS = 3.0  # levels; views that differ by less could come in any order

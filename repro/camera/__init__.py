@@ -1,0 +1,1 @@
+"""Frames from the user's own camera: picking them, and matching scenes to what they show."""

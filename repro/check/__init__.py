@@ -1,0 +1,1 @@
+"""`repro check`: a dataset beside real photos, before any time is spent on a detector."""
