@@ -21,7 +21,7 @@ from gddne.repro.project.captures import (
     find_captures,
 )
 from gddne.repro.project.models import MODELS, ModelFiles, model_of, models_in, retire_models
-from gddne.repro.project.record import LastBuild
+from gddne.repro.project.record import LABELLER_PHOTOS, LastBuild
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.classes import CLASS_LIST, extended, read_classes, write_classes
 from gddne.runtime.console import say
@@ -35,7 +35,6 @@ from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 
-LABELLER_PHOTOS = "backgrounds", "distractors", "real_train"  # which `repro label` uses again
 SHARE_ON_FRAMES = 0.6  # of the scenes, with a camera
 
 
@@ -86,9 +85,6 @@ def _sources(capture: StoredCapture, out: Path, recipe: Recipe) -> list[Path]:
 def _open_camera(recipe: Recipe, out: Path) -> Footage | None:
     if not recipe.camera:
         return None
-    if "yolo-seg" in recipe.output.format:
-        cause = "its frames get boxes, and yolo-seg needs outlines"
-        raise GddneError("--camera", cause, "Use --format yolo.")
     check_apart(out, recipe.camera)
     return Footage(Path(recipe.camera))
 
@@ -101,7 +97,8 @@ def _with_camera(
     from gddne.repro.camera.stage import FRAMES, camera_folder, matched_style
 
     cutouts = [capture.cutouts.parent for capture in stored]
-    folder = camera_folder(camera, Products(cutouts, photos.classes, recipe.scenes), photos, out)
+    products = Products(cutouts, photos.classes, recipe.scenes, recipe.capture.matting_weights)
+    folder = camera_folder(camera, products, photos, out)
     style, scenes = matched_style(recipe.style, recipe.chosen, folder), recipe.scenes
     if "real_share" not in recipe.chosen and scenes.real_share == SceneSettings().real_share:
         scenes = replace(scenes, real_share=SHARE_ON_FRAMES)
@@ -143,6 +140,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         write_dataset(inputs, dataset, recipe.job, recipe.output)
         works = {capture.stem: capture.work.name for capture in stored}
         given = {name: getattr(recipe.scenes, name) for name in LABELLER_PHOTOS}
+        given["matting_weights"] = recipe.capture.matting_weights
         paths = {name: str(path.resolve()) for name, path in given.items() if path}
         LastBuild(works, dataset.name, frames, paths).save(out)
     if (dataset / "data.yaml").exists() and (dataset / "images/val").exists():

@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 
 import pytest
@@ -64,3 +65,16 @@ def cutouts(tmp_path_factory):
     flat_cutouts(folder / "red", (255, 0, 0))
     flat_cutouts(folder / "blue", (0, 0, 255))
     return folder
+
+
+@pytest.fixture(scope="module")
+def chrome():
+    from selenium import webdriver
+
+    if not (driver := shutil.which("chromedriver")):
+        pytest.skip("chromedriver is not installed")
+    options = webdriver.ChromeOptions()
+    for flag in ("--headless", "--no-sandbox", "--window-size=1400,1400"):
+        options.add_argument(flag)
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        yield browser

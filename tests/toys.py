@@ -5,6 +5,7 @@ import re
 import shutil
 from functools import cache
 
+import av
 import cv2
 import numpy as np
 from click.testing import CliRunner
@@ -70,6 +71,18 @@ def photos(folder, count, size=(200, 150), first=0):
         cells = np.random.default_rng(index).integers(0, 256, (6, 8, 3), np.uint8)
         write_image(folder / f"room{index}.jpg", cv2.resize(cells, size))
     return folder
+
+
+def write_clip(path, pictures, repeats=4):
+    """H.264 at 30 frames a second, which holds each picture for `repeats` frames."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", 30, {"crf": "16", "preset": "veryfast"})
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        for picture in np.repeat(pictures, repeats, 0):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux(stream.encode())
+    return path
 
 
 def write_files(folder, files):

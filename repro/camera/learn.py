@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from gddne.repro.camera.frames import CameraFrame
+from gddne.repro.capture.matting.sam import load_sam
 from gddne.repro.detect.labeller import Labeller
-from gddne.repro.detect.probe import Probe, scenes_needed
+from gddne.repro.detect.probe import Example, Probe, scenes_needed
 from gddne.runtime.console import progress, quiet, say
-from gddne.runtime.images import image_size_wh, usual_size, write_image
+from gddne.runtime.images import image_size_wh, resized, usual_size, write_image
+from gddne.runtime.labels.label import Label
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.varied import evenly
 from gddne.runtime.scenes.photos import Photos
@@ -17,7 +21,7 @@ from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 
 MOST_KNOWN = 60  # of the user's labelled photos
-VIEWS = 220
+MOSAICS = 40
 # The products' sizes and angles are not known yet, so these are wide.
 WIDE = Style(scale=(0.07, 0.75), objects=(10, 16), distractor_count=(8, 14), rotation=(-45, 45))
 ANY_WAY_UP = 0.25  # share of the scenes
@@ -30,35 +34,66 @@ class Products:
     sources: Sequence[Path]
     classes: Sequence[str]
     settings: SceneSettings
+    sam_weights: Path | None = None
 
     def scenes(self, count: int, style: Style, seed: int) -> Scenes:
         """Their classes are in this order, and they show no labelled or validation photo."""
-        plain = replace(self.settings, seed=seed, views=VIEWS, val=0, real_train=None, chunk=count)
+        plain = replace(self.settings, seed=seed, val=0, real_train=None, chunk=count)
         with quiet():
             photos = Photos(list(self.classes), plain, style)
             return Scenes(self.sources, count, plain, style, photos)
 
 
-def learn(
-    products: Products, known: list[Photo], frames: list[CameraFrame], scratch: Path
-) -> Labeller:
-    classes, settings = tuple(products.classes), products.settings
-    say(f"Looking for the products in {len(frames)} frames")
-    size_wh = usual_size(image_size_wh(frame.path) for frame in frames)
-    probe = Probe(len(classes), size_wh, settings.device)
-    real = [probe.example(frame.read()) for frame in progress(frames, "reading frames")]
+class FrameLabeller:
+    """It learns from the products' scenes, the user's `known` photos and unlabelled `frames`."""
+
+    def __init__(
+        self, products: Products, known: list[Photo], frames: list[CameraFrame], scratch: Path
+    ) -> None:
+        self._classes, device = tuple(products.classes), products.settings.device
+        say(f"Looking for the products in {len(frames)} frames")
+        size_wh = usual_size(image_size_wh(frame.path) for frame in frames)
+        self._probe = probe = Probe(len(self._classes), size_wh, device)
+        sam = load_sam(products.sam_weights, device)
+        real = [probe.example(frame.read()) for frame in progress(frames, "reading frames")]
+        scenes = _scenes(products, probe, real, scratch)
+        probe.learn(scenes)
+        checked = evenly((photo for photo in known if not photo.is_model_labelled), MOST_KNOWN)
+        given = [probe.example_of(photo, self._classes) for photo in checked]
+        self._labeller = Labeller(probe, sam, scenes, given)
+        labelled = zip(frames, real, self._labeller.learn(real))
+        self._learned = {frame: (each.shown_wh, labels) for frame, each, labels in labelled}
+
+    def labels(self, frame: CameraFrame, size_wh: tuple[int, int]) -> list[Label]:
+        """Of any frame, as they lie at that size. A doubtful one is a crowd."""
+        if frame in self._learned:
+            shown_wh, labels = self._learned[frame]
+        else:
+            example = self._probe.example(frame.read())
+            shown_wh, labels = example.shown_wh, self._labeller.label(example)
+        scale = size_wh[0] / shown_wh[0], size_wh[1] / shown_wh[1]
+        return [label.moved(scale).clipped(size_wh) for label in labels]
+
+
+def _scenes(
+    products: Products, probe: Probe, frames: list[Example], scratch: Path
+) -> list[Example]:
     style = replace(WIDE, size=probe.size_wh)
-    if not settings.backgrounds:
-        # They may show products, so they are always cut up, turned and recoloured.
-        for number, example in enumerate(real):
-            width, height = example.shown_wh
-            write_image(scratch / f"backgrounds/{number}.jpg", example.image[:height, :width])
-        settings = replace(settings, backgrounds=scratch / "backgrounds")
-        products, style = replace(products, settings=settings), replace(style, remix=1)
-    count = scenes_needed(len(classes))
+    if not products.settings.backgrounds:
+        _write_mosaics(frames, folder := scratch / "backgrounds")
+        products = replace(products, settings=replace(products.settings, backgrounds=folder))
+        style = replace(style, remix=1)
+    count = scenes_needed(len(products.classes))
     turned = round(ANY_WAY_UP * count)
     kinds = (count - turned, style), (turned, replace(style, rotation=(-180, 180)))
     made = (scene for seed, kind in enumerate(kinds) for scene in products.scenes(*kind, seed))
-    scenes = [probe.example(s.image, s.labels) for s in progress(made, "scenes", total=count)]
-    checked = evenly((photo for photo in known if not photo.is_model_labelled), MOST_KNOWN)
-    return Labeller(probe, scenes, [probe.example_of(photo, classes) for photo in checked], real)
+    return [probe.example(s.image, s.labels) for s in progress(made, "scenes", total=count)]
+
+
+def _write_mosaics(frames: list[Example], folder: Path) -> None:
+    """Four frames to a picture. Remixed, the products in them are far smaller than real ones."""
+    half_wh = frames[0].image.shape[1] // 2, frames[0].image.shape[0] // 2
+    picks = np.random.default_rng(0).integers(len(frames), size=(MOSAICS, 2, 2))
+    for number, rows in enumerate(picks):
+        tiles = [np.hstack([resized(frames[n].shown, half_wh) for n in row]) for row in rows]
+        write_image(folder / f"{number}.jpg", np.vstack(tiles))

@@ -4,12 +4,12 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gddne.repro.camera.frames import CameraFrame, Footage
-from gddne.repro.project.record import LastBuild
+from gddne.repro.project.record import LABELLER_PHOTOS, LastBuild
 from gddne.runtime.classes import CLASS_LIST, read_classes
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
@@ -32,7 +32,7 @@ SHOWN_BY_BROWSERS = (".jpg", ".jpeg", ".png")
 class Prelabelled(NamedTuple):
     frame: CameraFrame
     sure: ImageLabels  # under the name of its copy, and in the pixels of the whole photo
-    doubt: float  # about how many of the boxes that were found are wrong or left out
+    doubt: float
 
 
 def label_footage(
@@ -50,18 +50,19 @@ def label_footage(
     settings = _with_recorded_photos(settings or SceneSettings(), last)
     classes = read_classes(project / CLASS_LIST)
     known = Photos(classes, settings, Style(background="black")).real["train"]
-    from gddne.repro.camera.learn import Products, learn  # this brings torch
+    from gddne.repro.camera.learn import FrameLabeller, Products  # this brings torch
 
     with tempfile.TemporaryDirectory() as scratch:
         picked = camera.pick(Path(scratch, "clips"))
-        products = Products(last.cutouts(project), classes, settings)
-        labeller = learn(products, known, picked, Path(scratch))
-        found = dict(zip(picked, labeller.frame_labels))
+        products = Products(last.cutouts(project), classes, settings, last.path("matting_weights"))
+        labeller = FrameLabeller(products, known, picked, Path(scratch))
         frames = list(dict.fromkeys([*camera.photos, *picked]))
         labelled = []
         for frame, name in zip(progress(frames, "labelling"), _copy_names(frames)):
-            labels = found[frame] if frame in found else labeller.label(frame.read())
-            labelled.append(_prelabelled(frame, name, labels, tuple(classes)))
+            labels = labeller.labels(frame, size_wh := image_size_wh(frame.path))
+            sure = tuple(replace(label, mask=None) for label in labels if not label.crowd)
+            annotation = ImageLabels(name, size_wh, sure, tuple(classes))
+            labelled.append(Prelabelled(frame, annotation, _doubt(labels)))
         _write(out, labelled, classes)
     count = sum(len(each.sure.labels) for each in labelled)
     say(f"{count:,} model-made labels on {len(labelled):,} frames: {out / ALL}")
@@ -70,12 +71,9 @@ def label_footage(
 
 
 def _with_recorded_photos(settings: SceneSettings, last: LastBuild) -> SceneSettings:
-    for name, path in last.photos.items():
-        if getattr(settings, name) is None and Path(path).exists():
-            settings = replace(settings, **{name: path})  # type: ignore[arg-type]
-        elif getattr(settings, name) is None:
-            say(f"{path}, which the last build used, is gone. It is left out.")
-    return settings
+    unset = [name for name in LABELLER_PHOTOS if getattr(settings, name) is None]
+    recorded: dict[str, Any] = {name: last.path(name) for name in unset}
+    return replace(settings, **recorded)
 
 
 def _copy_names(frames: Sequence[CameraFrame]) -> list[str]:
@@ -93,13 +91,9 @@ def _is_copied(frame: CameraFrame) -> bool:
     return frame.path.suffix.lower() in SHOWN_BY_BROWSERS
 
 
-def _prelabelled(
-    frame: CameraFrame, name: str, shares: Sequence[Label], classes: tuple[str, ...]
-) -> Prelabelled:
-    size_wh = image_size_wh(frame.path)
-    sure = tuple(label.moved(size_wh).clipped(size_wh) for label in shares if not label.crowd)
-    doubt = sum(1 if label.crowd else (1 - (label.score or 0)) ** 2 for label in shares)
-    return Prelabelled(frame, ImageLabels(name, size_wh, sure, classes), doubt)
+def _doubt(labels: Sequence[Label]) -> float:
+    """A doubtful box counts by its score. Of sure ones, few are wrong."""
+    return sum(label.score or 0 for label in labels if label.crowd)
 
 
 def most_worth_correcting(labelled: Sequence[Prelabelled]) -> list[Prelabelled]:

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from gddne.repro.camera.frames import CameraFrame, Footage, are_copies
-from gddne.repro.camera.learn import Products, learn
+from gddne.repro.camera.learn import FrameLabeller, Products
 from gddne.repro.camera.style import picture_settings, scene_size, size_settings, sizes_by_class
 from gddne.repro.project.captures import DONE
 from gddne.repro.project.record import CAMERA, mark_done
@@ -73,18 +73,18 @@ def _label_and_measure(
     frames: list[CameraFrame], products: Products, known: list[Photo], folder: Path, scratch: Path
 ) -> None:
     classes = tuple(products.classes)
-    found = learn(products, known, frames, scratch).frame_labels
+    labeller = FrameLabeller(products, known, frames, scratch)
     size_wh = scene_size(usual_size(image_size_wh(frame.path) for frame in frames))
     annotations = []
-    for number, (frame, shares) in enumerate(zip(frames, found), 1):
+    for number, frame in enumerate(frames, 1):
         image = frame.read()
-        labels = tuple(label.moved(image.shape[1::-1]) for label in shares)
+        labels = tuple(labeller.labels(frame, (image.shape[1], image.shape[0])))
         scene = Scene(number, "train", image, labels, QUALITY)
         sure = tuple(label for label in labels if not label.crowd)
         scene = replace(scene.with_crowds_painted_out(), labels=sure)
         write_file(folder / FRAMES / scene.file_name, scene.jpeg)
         annotations.append(scene.annotation(classes))
-    write_coco(folder / FRAMES / "instances.json", annotations, classes)
+    write_coco(folder / FRAMES / "instances.json", annotations, classes, outlines=True)
     write_preview(folder, [(folder / FRAMES / each.file_name, each) for each in annotations])
     counts = Counter(label.category for each in annotations for label in each.labels)
     say(f"  {', '.join(f'{counts[n]:,} {name}' for n, name in enumerate(classes))}")

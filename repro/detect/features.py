@@ -1,5 +1,6 @@
 """Frozen pretrained features. ResNet-18's tell where edges are, and DINOv2's what a thing is."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from torch import Tensor
 
 from gddne.repro.devices import choose_device, has_bfloat16
 from gddne.repro.pretrained import DEVIATION, MEAN, weights_folder
+from gddne.runtime.labels.masks import Bitmap
 from gddne.runtime.scenes.scene import GREY
 
 RESNET, DINO = "microsoft/resnet-18", "facebook/dinov2-small"
@@ -52,12 +54,12 @@ class Features:
         return [each.bfloat16() for each in (*found, tokens.view(rows, columns, -1))]
 
     @torch.no_grad()
-    def descriptors(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """For each box: DINOv2's class token, its middle patches' mean, and their colours."""
+    def descriptors(self, image: np.ndarray, masks: Sequence[Bitmap]) -> np.ndarray:
+        """For each thing: DINOv2's class token, its middle patches' mean, and their colours."""
         found, grid = [np.zeros((0, DESCRIPTOR_SIZE), np.float32)], CROP_SIDE // DINO_PATCH
         middle, inner = slice(grid // 4, -grid // 4), slice(CROP_SIDE // 4, -CROP_SIDE // 4)
-        for start in range(0, len(boxes), CROPS_AT_ONCE):
-            crops = np.stack([_crop(image, box) for box in boxes[start : start + CROPS_AT_ONCE]])
+        for start in range(0, len(masks), CROPS_AT_ONCE):
+            crops = np.stack([_crop(image, each) for each in masks[start : start + CROPS_AT_ONCE]])
             tokens = self._dino(self._normalised(crops)).last_hidden_state.float().cpu()
             patches = tokens[:, 1:].unflatten(1, (grid, grid))[:, middle, middle].mean((1, 2))
             colours = [_colours(crop[inner, inner]) for crop in crops]
@@ -71,12 +73,10 @@ def load_features(device: str = "auto") -> Features:
     return Features(choose_device(device))
 
 
-def _crop(image: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """The box in the middle of a grey square, so that what lies around it has no say."""
-    last = np.array(image.shape[1::-1]) - 1
-    left, top = box[:2].clip(0, last).astype(int)
-    right, bottom = np.ceil(box[2:]).astype(int).clip((left + 1, top + 1))
-    part = image[top:bottom, left:right]
+def _crop(image: np.ndarray, mask: Bitmap) -> np.ndarray:
+    """The thing alone in the middle of a grey square, so that what lies around it has no say."""
+    part = image[mask.y :, mask.x :][: mask.pixels.shape[0], : mask.pixels.shape[1]]
+    part = np.where(mask.pixels[..., None], part, np.uint8(GREY))
     zoom = CROP_SIDE / CROP_MARGIN / max(part.shape[:2])
     width, height = (max(1, round(side * zoom)) for side in part.shape[1::-1])
     square = np.full((CROP_SIDE, CROP_SIDE, 3), GREY, np.uint8)

@@ -1,114 +1,127 @@
-"""Labelling real frames unaided, with the probe, the verifier and rounds of self-training."""
+"""Labelling real frames unaided: the probe finds, SAM outlines, and the verifier checks.
+
+The probe then learns from what passed, and looks again.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from gddne.repro.capture.matting.sam import Sam
 from gddne.repro.detect.boxes import areas, boxes_of, intersections
-from gddne.repro.detect.probe import FIRST_RATE, STEPS_A_SCENE, Example, Probe, Proposals
-from gddne.repro.detect.verifier import Described, Verifier
+from gddne.repro.detect.candidates import Candidates, Found
+from gddne.repro.detect.probe import Example, Probe
+from gddne.repro.detect.verifier import Described, Verifier, mean_of_largest
 from gddne.runtime.console import progress, say
 from gddne.runtime.labels.label import Label
 
-SURE, DOUBTFUL = 0.4, 0.3  # scores from which a box is a label, and is left out of training
-IGNORED = 0.25  # the probe may still change its mind about a box from this score up
-PRESENT = 0.4  # first opinion that a class's best boxes need, for it to get any label
-BEST_BOXES = 3
-TEMPLATES = 100  # synthetic boxes of each class
-MOST_BOXES, LEAST_PROBE_SCORE = 60, 0.15  # of a frame, that the verifier looks at
+# Plain products score lower than distinct ones, and so do the things that resemble them. So these
+# are shares of a class's level, which is the mean score of its best few boxes.
+SURE, DOUBTFUL = 0.64, 0.33  # from which a box is a label, and from which it is no background
+LEVEL_BOXES, LEAST_LEVEL = 5, 0.45
+PRESENT, PRESENT_BOXES = 0.28, 3  # the first opinion that its best boxes need, for any label
+TEMPLATES = 80  # synthetic objects of each class
+MOST_BOXES, LEAST_PROBE_SCORE = 100, 0.2  # of a frame, that are outlined
 LATER_STEPS, LATER_RATE = 200, 2e-3
 REAL_SHARE = 0.4  # of what the probe is shown, where there are real frames
 KNOWN_WEIGHT = 2  # of a photo that the user labelled, against a frame that we did
-MOST_ROUNDS, LEAST_GAIN = 3, 1.25  # another round follows one that added this many labels
+MOST_ROUNDS, LEAST_GAIN = 3, 1.02  # another round follows one that added this many labels
 NESTED = 0.8  # of the smaller box: two boxes of one class that share this much show one object
 NEW_FRAME = -2  # in place of a frame's number
 
 
 class Labeller:
-    """Its boxes are in shares of a frame's sides, with scores. A doubtful one is a crowd."""
+    """Its labels have scores and outlines. A doubtful one is a crowd, with only a box."""
 
-    def __init__(
-        self, probe: Probe, scenes: list[Example], known: list[Example], frames: list[Example]
-    ) -> None:
-        """Learn from `scenes`, the user's `known` photos and the unlabelled `frames`."""
-        self.probe, self._scenes, self._known = probe, scenes, known
+    def __init__(self, probe: Probe, sam: Sam, scenes: list[Example], known: list[Example]) -> None:
+        """`probe` has learned from the `scenes`. `known` are photos that the user labelled."""
+        self._probe, self._sam, self._scenes, self._known = probe, sam, scenes, known
         self._templates, self._given = self._described(scenes), self._described(known)
-        self._train([], round(STEPS_A_SCENE * len(scenes)), FIRST_RATE)
-        found = self._verified(frames)
+        if known:
+            self._train([])
+
+    def learn(self, frames: list[Example]) -> list[list[Label]]:
+        """Learn from unlabelled frames, and return their labels."""
+        candidates = [self._candidates(frame) for frame in frames]
+        found = self._verified(frames, candidates)
         # Decided once, since self-training would only make the probe surer of its own mistakes.
-        best = np.sort(self._verifier.first_opinion, 0)[-min(BEST_BOXES, len(frames)) :]
-        self.evidence = best.sum(0) / max(1, len(best))
-        self._present = self.evidence >= PRESENT
+        best = mean_of_largest(self._verifier.first_opinion.T, min(PRESENT_BOXES, len(frames)))
+        self._present = best >= PRESENT
         self._present[self._given.numbers] = True
-        labelled = self._count(found)
-        for _ in range(MOST_ROUNDS if labelled else 0):
-            taught = [self._labels(each, IGNORED) for each in found]
-            examples = [replace(frame, labels=own) for frame, own in zip(frames, taught)]
-            self._train(examples, LATER_STEPS, LATER_RATE)
-            found = self._verified(frames)
-            before, labelled = labelled, self._count(found)
-            if labelled < LEAST_GAIN * before:
+        labels, count = self._labelled(found)
+        for _ in range(MOST_ROUNDS if count else 0):
+            self._train([replace(frame, labels=own) for frame, own in zip(frames, labels)])
+            before = count
+            labels, count = self._labelled(self._verified(frames, candidates))
+            if count < LEAST_GAIN * before:
                 break
-        self.frame_labels = [self._in_shares(*pair) for pair in zip(found, frames)]
+        return labels
 
-    def label(self, image: np.ndarray) -> list[Label]:
-        """Of a frame that it did not learn from."""
-        example = self.probe.example(image)
-        (boxes, scores), described = self._propose(example, NEW_FRAME)
-        return self._in_shares(Proposals(boxes, self._verifier.scores(described, scores)), example)
+    def label(self, frame: Example) -> list[Label]:
+        """After `learn`, for a frame that was not among those."""
+        return self._labels(self._checked(self._found(frame, self._candidates(frame)), NEW_FRAME))
 
-    def _in_shares(self, found: Proposals, frame: Example) -> list[Label]:
-        return [
-            replace(label, xyxy=tuple(np.divide(label.xyxy, frame.shown_wh * 2).tolist()))
-            for label in self._labels(found, DOUBTFUL)
-        ]
-
-    def _count(self, found: list[Proposals]) -> int:
-        count = sum(not label.crowd for each in found for label in self._labels(each, SURE))
-        say(f"  sure of {count:,} objects in {len(found):,} frames")
-        return count
+    def _candidates(self, example: Example) -> Candidates:
+        return Candidates(example.shown, self._sam, self._probe.features)
 
     def _described(self, examples: Iterable[Example]) -> Described:
         """The first few objects of each class."""
-        features, seen = self.probe.features, Counter[int]()
-        parts = [Described(features.descriptors(np.zeros(0), np.zeros(0)), np.zeros(0, int))]
+        describe, seen = self._probe.features.descriptors, Counter[int]()
+        parts = [Described(describe(np.zeros(0), []), np.zeros(0, int))]
         for example in examples:
             labels = [x for x in example.labels if not x.crowd and seen[x.category] < TEMPLATES]
+            boxes = boxes_of(label for label in labels if not label.mask)
+            outlines = iter(self._candidates(example).outline(boxes))
+            masks = [x.region() if x.mask else next(outlines).mask for x in labels]
             categories = np.array([label.category for label in labels], int)
             seen.update(categories.tolist())
-            descriptors = features.descriptors(example.image, boxes_of(labels))
-            parts.append(Described(descriptors, categories))
+            parts.append(Described(describe(example.image, masks), categories))
         return Described.joined(parts)
 
-    def _train(self, frames: list[Example], steps: int, rate: float) -> None:
+    def _train(self, frames: list[Example]) -> None:
         scenes, real = self._scenes, np.array([KNOWN_WEIGHT] * len(self._known) + [1] * len(frames))
         # A handful of photos must not take the whole of the real ones' share.
         share = min(REAL_SHARE, 3 * real.sum() / len(scenes))
         shares = np.r_[np.full(len(scenes), (1 - share) / len(scenes)), share * real / real.sum()]
-        self.probe.train(scenes + self._known + frames, steps, rate, shares)
+        self._probe.train(scenes + self._known + frames, LATER_STEPS, LATER_RATE, shares)
 
-    def _propose(self, frame: Example, number: int) -> tuple[Proposals, Described]:
-        found = self.probe.propose(frame, MOST_BOXES, LEAST_PROBE_SCORE)
-        descriptors = self.probe.features.descriptors(frame.image, found.boxes)
-        return found, Described(descriptors, np.full(len(descriptors), number))
+    def _found(self, frame: Example, candidates: Candidates) -> Found:
+        return candidates.found(self._probe.propose(frame, MOST_BOXES, LEAST_PROBE_SCORE))
 
-    def _verified(self, frames: Sequence[Example]) -> list[Proposals]:
-        pairs = [self._propose(f, n) for n, f in enumerate(progress(frames, "looking at frames"))]
-        real = Described.joined([described for _, described in pairs])
-        scores = np.concatenate([found.scores for found, _ in pairs])
+    def _verified(self, frames: list[Example], candidates: list[Candidates]) -> list[Found]:
+        found = list(map(self._found, progress(frames, "looking at frames"), candidates))
+        real = Described.joined([_in_frame(each, number) for number, each in enumerate(found)])
+        scores = np.concatenate([each.scores for each in found])
         self._verifier = Verifier(self._templates, self._given, real, scores)
-        return [Proposals(p.boxes, self._verifier.scores(own, p.scores)) for p, own in pairs]
+        return [self._checked(each, number) for number, each in enumerate(found)]
 
-    def _labels(self, found: Proposals, least_score: float) -> list[Label]:
+    def _checked(self, found: Found, number: int) -> Found:
+        return found._replace(scores=self._verifier.scores(_in_frame(found, number), found.scores))
+
+    def _labelled(self, found: list[Found]) -> tuple[list[list[Label]], int]:
+        scores = np.concatenate([each.scores for each in found])
+        self._levels = mean_of_largest(scores.T, LEVEL_BOXES).clip(LEAST_LEVEL)
+        labels = list(map(self._labels, found))
+        count = sum(not label.crowd for own in labels for label in own)
+        say(f"  sure of {count:,} objects")
+        return labels, count
+
+    def _labels(self, found: Found) -> list[Label]:
         kept: list[Label] = []
-        for label in sorted(found.labels(), key=lambda each: -(each.score or 0)):
-            if (score := label.score or 0) < least_score:
-                break
+        for mask, scores in sorted(zip(found.masks, found.scores), key=lambda pair: -pair[1].max()):
+            category, score = int(scores.argmax()), round(float(scores.max()), 3)
+            if (share := score / self._levels[category]) < DOUBTFUL:
+                continue
+            label = Label(category, mask.bounds, mask, score=score, model_made=True)
             box = boxes_of([label])
-            rivals = boxes_of(x for x in kept if x.category == label.category and not x.crowd)
+            rivals = boxes_of(x for x in kept if x.category == category and not x.crowd)
             if not (intersections(box, rivals) > NESTED * areas(rivals).clip(max=areas(box))).any():
-                is_sure = score >= SURE and self._present[label.category]
-                kept.append(replace(label, crowd=not is_sure))
+                is_sure = share >= SURE and self._present[category]
+                kept.append(label if is_sure else replace(label, mask=None, crowd=True))
         return kept
+
+
+def _in_frame(found: Found, number: int) -> Described:
+    return Described(found.descriptors, np.full(len(found.descriptors), number))

@@ -36,17 +36,14 @@ class Example:
     maps: list[Tensor]
     labels: Sequence[Label] = ()  # in these pixels; a crowd is neither taught nor ruled out
 
+    @property
+    def shown(self) -> np.ndarray:
+        return self.image[: self.shown_wh[1], : self.shown_wh[0]]
+
 
 class Proposals(NamedTuple):
     boxes: np.ndarray  # (N, 4)
     scores: np.ndarray  # (N, classes)
-
-    def labels(self) -> list[Label]:
-        """Each under its best class."""
-        return [
-            Label(int(row.argmax()), tuple(box), score=round(float(row.max()), 3), model_made=True)
-            for box, row in zip(self.boxes.round(1).tolist(), self.scores)
-        ]
 
 
 def scenes_needed(classes: int) -> int:
@@ -71,8 +68,8 @@ class Probe:
         width, height = (max(1, round(side * zoom)) for side in image.shape[1::-1])
         canvas = np.full((*self.size_wh[::-1], 3), GREY, np.uint8)
         canvas[:height, :width] = resized(image, (width, height))
-        boxes = [Label(each.category, each.xyxy, crowd=each.crowd) for each in labels]
-        moved = [each.moved((zoom, zoom)) for each in boxes]
+        moved = [each.moved((zoom, zoom)).clipped((width, height)) for each in labels]
+        moved = [each for each in moved if min(each.xywh[2:]) >= 1]
         return Example(canvas, (width, height), self.features.maps(canvas), moved)
 
     def example_of(self, photo: Photo, classes: tuple[str, ...]) -> Example:

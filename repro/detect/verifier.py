@@ -61,7 +61,9 @@ class Verifier:
         return projected / (np.linalg.norm(projected, axis=1, keepdims=True) + 1e-9)
 
     def _synthetic_likeness(self, vectors: np.ndarray) -> np.ndarray:
-        return np.stack([_nearest(vectors @ t.T, NEAREST_SYNTHETIC) for t in self._templates], 1)
+        return np.stack(
+            [mean_of_largest(vectors @ t.T, NEAREST_SYNTHETIC) for t in self._templates], 1
+        )
 
     def scores(self, real: Described, scores: np.ndarray) -> np.ndarray:
         """The geometric mean of the probe's scores and of the two likenesses' geometric mean."""
@@ -69,11 +71,11 @@ class Verifier:
         to_synthetic = self._synthetic_likeness(vectors)
         # A box's own frame does not count, or it would vouch for itself.
         cosines = (vectors @ e.T * (real.numbers[:, None] != at) for e, at in self._exemplars)
-        to_real = np.stack([_nearest(each, NEAREST_REAL) for each in cosines], 1)
+        to_real = np.stack([mean_of_largest(each, NEAREST_REAL) for each in cosines], 1)
         to_real = np.maximum(to_real, LEAST_REAL_LIKENESS * to_synthetic)
         return (scores**2 * to_synthetic * to_real) ** 0.25
 
 
-def _nearest(cosines: np.ndarray, count: int) -> np.ndarray:
-    """The mean of each row's largest few, and 0 for a row of none."""
-    return (np.sort(cosines, 1)[:, -count:].sum(1) / max(1, min(count, cosines.shape[1]))).clip(0)
+def mean_of_largest(rows: np.ndarray, count: int) -> np.ndarray:
+    """Of each row's largest few, but at least 0, which a row of none gets too."""
+    return (np.sort(rows, 1)[:, -count:].sum(1) / max(1, min(count, rows.shape[1]))).clip(0)

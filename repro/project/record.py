@@ -4,11 +4,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from gddne.repro.project.captures import CAPTURES, DONE
+from gddne.runtime.console import say
 from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import find_files, read_json, read_text, write_file, write_json
 
 LAST_BUILD = ".last-build.json"
+LABELLER_PHOTOS = "backgrounds", "distractors", "real_train"  # which `repro label` uses again
 CAMERA = "camera"  # begins the name of a folder of model-labelled frames
 
 
@@ -29,7 +31,7 @@ class LastBuild:
     captures: dict[str, str] = field(default_factory=dict)  # each stem's folder
     dataset: str = ""
     camera: str = ""  # the folder of model-labelled frames
-    photos: dict[str, str] = field(default_factory=dict)  # absolute paths, by setting
+    paths: dict[str, str] = field(default_factory=dict)  # of inputs, absolute, by setting
 
     @classmethod
     def of(cls, project: Path) -> "LastBuild":
@@ -39,6 +41,13 @@ class LastBuild:
 
     def save(self, project: Path) -> None:
         write_json(project / LAST_BUILD, asdict(self))
+
+    def path(self, setting: str) -> Path | None:
+        path = Path(self.paths[setting]) if setting in self.paths else None
+        if path and not path.exists():
+            say(f"{path}, which the last build used, is gone. It is left out.")
+            return None
+        return path
 
     def cutouts(self, project: Path) -> list[Path]:
         """Sources for every capture. With no record, each is the newest of its name."""

@@ -94,11 +94,14 @@ class Coco(Writer):
             )
 
 
-def write_coco(path: Path, images: Sequence[ImageLabels], classes: Sequence[str]) -> None:
-    """A small set of boxes, as CVAT imports them: with whole numbers for ids, and no outlines."""
+def write_coco(
+    path: Path, images: Sequence[ImageLabels], classes: Sequence[str], outlines: bool = False
+) -> None:
+    """A small set, with whole numbers for ids. CVAT imports boxes only if there are no outlines."""
+    drawn: dict[str, Any] = {} if outlines else {"segmentation": []}
     numbered = list(enumerate(images, 1))
     records = [
-        annotation_record(image, label, "polygons") | {"image_id": number, "segmentation": []}
+        annotation_record(image, label, "polygons") | {"image_id": number} | drawn
         for number, image in numbered
         for label in image.labels
     ]

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 import yaml
@@ -22,15 +20,9 @@ def page(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(page):
-    if not (driver := shutil.which("chromedriver")):
-        pytest.skip("chromedriver is not installed")
-    options = webdriver.ChromeOptions()
-    for flag in ("--headless", "--no-sandbox", "--window-size=1400,1400"):
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        chrome.get(page.as_uri())
-        yield chrome
+def browser(chrome, page):
+    chrome.get(page.as_uri())
+    return chrome
 
 
 def test_the_page_stands_alone_and_starts_with_the_most_doubtful(page):

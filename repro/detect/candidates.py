@@ -1,0 +1,97 @@
+"""The things in a frame that the probe points at, each outlined by SAM and described once.
+
+The probe's boxes are rough. An outline gives a tight box, and hides the clutter around the thing
+when it is compared with the products.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gddne.repro.capture.matting.sam import Prediction, Sam
+from gddne.repro.detect.boxes import pairwise_iou
+from gddne.repro.detect.features import DESCRIPTOR_SIZE, Features
+from gddne.repro.detect.probe import Proposals
+from gddne.runtime.labels.masks import Bitmap
+
+SAME_PROMPT = 0.7  # IoU, from which a box gets the outline of an earlier one
+SAME_THING = 0.5  # IoU of two outlines' boxes
+LEAST_PIECE = 0.1  # of the largest piece's area; a smaller piece of a mask is a speck
+REACH = 0.3  # of a box's sides, beyond which its mask is not looked for
+
+
+class Outline(NamedTuple):
+    mask: Bitmap
+    quality: float  # the IoU that SAM expects of it
+
+
+class Found(NamedTuple):
+    """Distinct things in one frame."""
+
+    masks: list[Bitmap]
+    descriptors: np.ndarray
+    scores: np.ndarray  # (N, classes)
+
+
+class Candidates:
+    """It keeps its outlines, so that a later round pays only for new boxes."""
+
+    def __init__(self, image: np.ndarray, sam: Sam, features: Features) -> None:
+        self._image, self._sam, self._features = image, sam, features
+        self._encoded = cache(lambda: sam.encode(image))
+        self._outlines: list[Outline] = []
+        self._prompts, self._boxes = np.zeros((2, 0, 4))
+        self._descriptors: dict[int, np.ndarray] = {}
+
+    def outline(self, boxes: np.ndarray) -> list[Outline]:
+        three_each = self._sam.from_boxes(self._encoded(), boxes.tolist()) if len(boxes) else []
+        size_wh = self._image.shape[1], self._image.shape[0]
+        return [_best(three_each[3 * n : 3 * n + 3], box, size_wh) for n, box in enumerate(boxes)]
+
+    def found(self, proposals: Proposals) -> Found:
+        """A box's scores are lowered where SAM is unsure, or sees no thing of that extent."""
+        boxes = proposals.boxes
+        new = boxes[self._overlaps(boxes).max(1, initial=0) < SAME_PROMPT]
+        self._outlines += self.outline(new)
+        self._prompts = np.vstack([self._prompts, new])
+        self._boxes = np.reshape([each.mask.bounds for each in self._outlines], (-1, 4))
+        numbers = self._overlaps(boxes).argmax(1) if len(boxes) else np.zeros(0, int)
+        tight, quality = self._boxes[numbers], [self._outlines[n].quality for n in numbers]
+        scores = proposals.scores * (pairwise_iou(boxes, tight).diagonal() * quality)[:, None]
+        kept: list[int] = []
+        same = pairwise_iou(tight, tight) > SAME_THING
+        for index in np.argsort(-scores.max(1)):
+            kept += [] if same[index, kept].any() else [index]
+        chosen = numbers[kept].tolist()
+        fresh = [number for number in chosen if number not in self._descriptors]
+        described = self._features.descriptors(self._image, [self._outlines[n].mask for n in fresh])
+        self._descriptors.update(zip(fresh, described))
+        descriptors = np.reshape([self._descriptors[n] for n in chosen], (-1, DESCRIPTOR_SIZE))
+        return Found([self._outlines[n].mask for n in chosen], descriptors, scores[kept])
+
+    def _overlaps(self, boxes: np.ndarray) -> np.ndarray:
+        return np.maximum(pairwise_iou(boxes, self._prompts), pairwise_iou(boxes, self._boxes))
+
+
+def _best(predictions: list[Prediction], box: np.ndarray, size_wh: tuple[int, int]) -> Outline:
+    """Of a part and two wholes, the one that SAM trusts and that fits the box."""
+    margin = REACH * (box[2:] - box[:2])
+    left, top = (box[:2] - margin).clip(0).astype(int).tolist()
+    right, bottom = np.ceil(box[2:] + margin).clip(max=size_wh).astype(int).tolist()
+    outlines = []
+    for each in predictions:
+        window = (each.at(size_wh)[top:bottom, left:right] > 0).astype(np.uint8)
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(window)
+        sizes = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
+        pixels = (sizes > LEAST_PIECE * sizes.max()).astype(np.uint8)[pieces]
+        x, y, width, height = cv2.boundingRect(pixels)
+        mask = Bitmap(pixels[y : y + height, x : x + width], left + x, top + y)
+        outlines += [Outline(mask, each.quality)] if width else []
+    whole_window = Outline(Bitmap(np.ones_like(window), left, top), quality=0)
+
+    def worth(outline: Outline) -> float:
+        return outline.quality * pairwise_iou(box[None], np.array([outline.mask.bounds]))[0, 0]
+
+    return max(outlines, key=worth, default=whole_window)
