@@ -15,21 +15,21 @@ NO_GPU_WHEEL = (
     '(sys_platform != "linux" or platform_machine != "x86_64")'
     ' and (sys_platform != "win32" or platform_machine != "AMD64")'
 )
-HEIC = ["pillow-heif>=1"]
+HEIC = ["pillow-heif>=1.10"]
 TRAIN = [
     *HEIC,
-    "av>=19",
-    "h5py>=3.11",
-    "huggingface-hub>=2.4",
+    "av>=19.2",
+    "h5py>=3.16",
+    "huggingface-hub>=2.9",
     "jinja2>=3.1",
-    "matplotlib>=3.9",
-    "onnx>=1.16",
-    "protobuf>=5.26",
-    "scipy>=1.13",
-    "torch>=2.6",
+    "matplotlib>=3.11",
+    "onnx>=1.24",
+    "protobuf>=7.37",
+    "scipy>=1.18",
+    "torch>=2.13",
     "transformers>=5.27",
 ]
-CLUSTER = ["distributed>=2024.8"]
+CLUSTER = ["distributed>=2027.1"]
 TEST = [
     "globox",
     "hypothesis",
@@ -46,7 +46,7 @@ setup(
     description="Film an object; get a labelled dataset that trains its detector.",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     package_dir={f"gddne.{folder}": folder for folder in FOLDERS},
     packages=[
         f"gddne.{package}"
@@ -59,22 +59,22 @@ setup(
         "gddne.repro.check": ["*.html"],
     },
     install_requires=[
-        "cachetools>=5.5",
-        "click>=8.2.1",
-        "filelock>=3.13",
-        "imagehash>=4.3.2",
-        "loky>=3.5",
-        "natsort>=8",
-        "numpy>=2",
-        f"onnxruntime-gpu>=1.23,!=1.27.0; {HAS_GPU_WHEEL}",
-        f"onnxruntime>=1.23; {NO_GPU_WHEEL}",
-        "opencv-python-headless>=4.12",
-        "orjson>=3.9",
-        "pillow>=11.3",
-        "platformdirs>=4",
-        "psutil>=5.9",
+        "cachetools>=8",
+        "click>=8.5",
+        "filelock>=4.7",
+        "imagehash>=5",
+        "loky>=3.7",
+        "natsort>=8.4",
+        "numpy>=2.5",
+        f"onnxruntime-gpu>=1.32; {HAS_GPU_WHEEL}",
+        f"onnxruntime>=1.32; {NO_GPU_WHEEL}",
+        "opencv-python-headless>=5.1",
+        "orjson>=3.13",
+        "pillow>=13.1",
+        "platformdirs>=4.16",
+        "psutil>=7.2",
         "pyyaml>=6",
-        "tqdm>=4.66",
+        "tqdm>=4.70",
     ],
     extras_require={
         "train": TRAIN,

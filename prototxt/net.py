@@ -57,7 +57,7 @@ class Net:
         """In the order of Caffe's solver history."""
         return (param for layer in self.layers for param in layer.params)
 
-    def deployed(self) -> "Net":
+    def deployed(self) -> Net:
         """Without the losses and their targets."""
         kept = [pair for pair in zip(self.layers, self.messages) if pair[0].type != "EuclideanLoss"]
         layers, messages = zip(*kept)

@@ -55,7 +55,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
             warnings.simplefilter("error", Image.DecompressionBombWarning)
             with Image.open(path) as image:
                 yield image
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise GddneError(path, f"it has over {MAX_PIXELS:,} pixels", "Scale it down.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         cause = f"it is not a readable image ({error})"

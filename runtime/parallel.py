@@ -15,14 +15,13 @@ from concurrent.futures import (
 )
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import psutil
 
 from gddne.runtime.errors import GddneError
 
-T = TypeVar("T")
 CGROUP = Path("/sys/fs/cgroup")
 MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows cannot wait on more
 QUEUED_PER_WORKER = 3  # tasks submitted ahead, so that no worker waits for its next
@@ -45,7 +44,7 @@ def default_workers() -> int:
     return max(1, min(usable_cores(), memory // WORKER_BYTES - 1))
 
 
-def in_order(
+def in_order[T](
     executor: Executor, work: Callable[..., T], items: Iterable, workers: int
 ) -> Iterator[T]:
     """`map`, with only a few items for each worker submitted and not yet yielded."""
@@ -74,7 +73,7 @@ def threads(workers: int) -> Iterator[Executor]:
         cv2.setNumThreads(before)
 
 
-def threaded(work: Callable[[Any], T], items: Iterable[Any], workers: int = 0) -> Iterator[T]:
+def threaded[T](work: Callable[[Any], T], items: Iterable[Any], workers: int = 0) -> Iterator[T]:
     workers = workers or usable_cores()
     with threads(workers) as executor:
         yield from in_order(executor, work, items, workers)

@@ -74,7 +74,9 @@ def chrome():
     if not (driver := shutil.which("chromedriver")):
         pytest.skip("chromedriver is not installed")
     options = webdriver.ChromeOptions()
-    for flag in ("--headless", "--no-sandbox", "--window-size=1400,1400"):
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    flags = ["--headless", "--disable-background-networking", "--window-size=1400,1400"]
+    for flag in flags + ["--no-sandbox"] * is_root:
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
         yield browser

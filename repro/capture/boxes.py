@@ -16,11 +16,11 @@ class Box(NamedTuple):
     bottom: int
 
     @classmethod
-    def whole(cls, image: np.ndarray) -> "Box":
+    def whole(cls, image: np.ndarray) -> Box:
         return cls(0, 0, image.shape[1], image.shape[0])
 
     @classmethod
-    def around(cls, mask: np.ndarray) -> "Box":
+    def around(cls, mask: np.ndarray) -> Box:
         x, y, width, height = cv2.boundingRect(mask.astype(np.uint8, copy=False))
         return cls(x, y, x + width, y + height)
 
@@ -31,13 +31,13 @@ class Box(NamedTuple):
     def crop(self, image: np.ndarray) -> np.ndarray:
         return image[self.top : self.bottom, self.left : self.right]
 
-    def paste(self, layer: np.ndarray, canvas: "Box") -> np.ndarray:
+    def paste(self, layer: np.ndarray, canvas: Box) -> np.ndarray:
         """An empty picture of `canvas`, with `layer` in this box."""
         image = np.zeros((*canvas.size_wh[::-1], *layer.shape[2:]), layer.dtype)
         self.relative_to(canvas).crop(image)[:] = layer
         return image
 
-    def grown(self, margin: float, limit: "Box") -> "Box":
+    def grown(self, margin: float, limit: Box) -> Box:
         by = round(margin)
         return Box(
             max(self.left - by, limit.left),
@@ -46,27 +46,27 @@ class Box(NamedTuple):
             min(self.bottom + by, limit.bottom),
         )
 
-    def moved(self, x: int, y: int) -> "Box":
+    def moved(self, x: int, y: int) -> Box:
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
-    def relative_to(self, other: "Box") -> "Box":
+    def relative_to(self, other: Box) -> Box:
         return self.moved(-other.left, -other.top)
 
-    def union(self, other: "Box") -> "Box":
+    def union(self, other: Box) -> Box:
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
-    def padded(self, share: float, limit: "Box") -> "Box":
+    def padded(self, share: float, limit: Box) -> Box:
         """Grown by a share of its longer side."""
         return self.grown(share * max(self.size_wh) + 2, limit)
 
-    def to_picture(self, picture: np.ndarray, shows: "Box") -> "Box":
+    def to_picture(self, picture: np.ndarray, shows: Box) -> Box:
         """From a photo's pixels to those of a reduced `picture`, which `shows` a box of it."""
         return self.relative_to(shows).scaled(shows.size_wh, picture.shape[1::-1])
 
-    def scaled(self, from_wh: Sequence[int], to_wh: Sequence[int]) -> "Box":
+    def scaled(self, from_wh: Sequence[int], to_wh: Sequence[int]) -> Box:
         return Box(*np.rint(self * np.tile(np.divide(to_wh, from_wh), 2)).astype(int).tolist())
 
-    def to_photo(self, picture: np.ndarray, shows: "Box") -> "Box":
+    def to_photo(self, picture: np.ndarray, shows: Box) -> Box:
         """From the pixels of a reduced `picture` to its photo's: the reverse of `to_picture`."""
         return self.scaled(picture.shape[1::-1], shows.size_wh).moved(shows.left, shows.top)
 

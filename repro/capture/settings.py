@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import click
 
 from gddne.runtime.errors import GddneError
 from gddne.runtime.settings import PATH, Number, Settings, Several, flag, setting
 
-T = TypeVar("T")
 SETTINGS_FILES = ("capture.yaml", "capture.yml")
 MOST_PIXELS = 10**6
 NO_HINT: dict[str, Any] = dict.fromkeys(("point", "box", "hint_photo"))
@@ -155,6 +154,6 @@ def settings_file(folder: Path) -> Path | None:
     return files[0] if files else None
 
 
-def ring_value(values: tuple[T, ...] | None, ring: int) -> T | None:
+def ring_value[T](values: tuple[T, ...] | None, ring: int) -> T | None:
     """One ring's value of a flag that takes one for each ring, or one for all."""
     return values[ring % len(values)] if values else None

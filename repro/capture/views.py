@@ -30,7 +30,7 @@ class Views:
         """(N, 2): azimuth and elevation."""
         return np.stack([self.azimuth, self.elevation], 1)
 
-    def take(self, which: np.ndarray) -> "Views":
+    def take(self, which: np.ndarray) -> Views:
         """The views that a mask or an array of indices picks."""
         return Views(self.name, self.rgba[which], self.azimuth[which], self.elevation[which])
 

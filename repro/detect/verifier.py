@@ -25,7 +25,7 @@ class Described(NamedTuple):
     numbers: np.ndarray
 
     @classmethod
-    def joined(cls, parts: Sequence["Described"]) -> "Described":
+    def joined(cls, parts: Sequence[Described]) -> Described:
         return cls(*map(np.concatenate, zip(*parts)))
 
 

@@ -55,7 +55,7 @@ class ModelFiles:
         write_file(self.record, "\n".join([run, *digests]))
         self.run, self.digests = run, digests
 
-    def move_to(self, target: "ModelFiles") -> None:
+    def move_to(self, target: ModelFiles) -> None:
         """The float model goes last, so that whoever finds it also finds its variants."""
         ours = set(self.present) - set(self.foreign())
         target.write_record(self.run, [EXPORTING])

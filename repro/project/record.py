@@ -34,7 +34,7 @@ class LastBuild:
     paths: dict[str, str] = field(default_factory=dict)  # of inputs, absolute, by setting
 
     @classmethod
-    def of(cls, project: Path) -> "LastBuild":
+    def of(cls, project: Path) -> LastBuild:
         if not any(project.glob(f"{CAPTURES}/*/{DONE}")):
             raise GddneError(project, "it is not a project", "Name the --out of a `repro build`.")
         return cls(**read_json(path)) if (path := project / LAST_BUILD).exists() else cls()

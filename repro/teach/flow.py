@@ -68,7 +68,7 @@ class FlowTeacher:
             upwards = Arc(heights, stack.__getitem__, MAX_RING_GAP, loops=False)
             yield from (upwards.at(elevation) for _, elevation in column)
 
-    def _arc(self, ring: np.ndarray) -> "Arc":
+    def _arc(self, ring: np.ndarray) -> Arc:
         turn, rgba = self.keys.azimuth[ring], self.keys.rgba
         return Arc(turn, lambda at: to_field(rgba[ring[at]]), widest_step(turn), loops=True)
 

@@ -34,7 +34,7 @@ class TrainingSet:
     transforms: bool = False
 
     @classmethod
-    def of(cls, keys: Views, transforms: bool = False) -> "TrainingSet":
+    def of(cls, keys: Views, transforms: bool = False) -> TrainingSet:
         return cls(keys.poses, np.stack(list(map(premultiply, keys.rgba))), None, transforms)
 
     def batch(self, seed: int, index: int, size: int) -> Batch:

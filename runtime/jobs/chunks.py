@@ -38,7 +38,7 @@ class Chunk:
         try:
             with self.fragment.open("rb") as file:
                 return orjson.loads(file.readline())
-        except (FileNotFoundError, orjson.JSONDecodeError):
+        except FileNotFoundError, orjson.JSONDecodeError:
             return {"count": 0, "files": {}}
 
     def is_done(self) -> bool:

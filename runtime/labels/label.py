@@ -41,7 +41,7 @@ class Label:
         left, top, right, bottom = map(round, self.xyxy)
         return Bitmap(np.ones((max(1, bottom - top), max(1, right - left)), np.uint8), left, top)
 
-    def moved(self, scale: Pair, shift: Pair = (0, 0)) -> "Label":
+    def moved(self, scale: Pair, shift: Pair = (0, 0)) -> Label:
         """As it lies once its image is scaled and then shifted."""
         left, top, right, bottom = (
             round(edge * factor + offset, 3)
@@ -50,7 +50,7 @@ class Label:
         mask = self.mask and self.mask.moved(scale, shift)
         return replace(self, xyxy=(left, top, right, bottom), mask=mask)
 
-    def clipped(self, size_wh: tuple[int, int]) -> "Label":
+    def clipped(self, size_wh: tuple[int, int]) -> Label:
         left, top, right, bottom = (
             min(max(edge, 0), side) for edge, side in zip(self.xyxy, size_wh * 2)
         )

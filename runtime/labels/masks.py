@@ -49,18 +49,18 @@ class Bitmap:
         """(K, 2) corners along pixel edges, one polygon for each piece."""
         return outlines(self.pixels, (self.x, self.y))
 
-    def bitmap(self) -> "Bitmap":
+    def bitmap(self) -> Bitmap:
         return self
 
     def fits(self, size_wh: tuple[int, int]) -> bool:
         return bool(self.clipped(size_wh).area)
 
-    def trimmed(self) -> "Bitmap":
+    def trimmed(self) -> Bitmap:
         left, top, right, bottom = self.bounds
         rows, columns = slice(top - self.y, bottom - self.y), slice(left - self.x, right - self.x)
         return Bitmap(self.pixels[rows, columns], left, top)
 
-    def clipped(self, size_wh: tuple[int, int]) -> "Bitmap":
+    def clipped(self, size_wh: tuple[int, int]) -> Bitmap:
         there, own = overlap(self.x, self.y, self.pixels.shape, size_wh[::-1])
         return Bitmap(np.ascontiguousarray(self.pixels[own]), there[1].start, there[0].start)
 
@@ -70,7 +70,7 @@ class Bitmap:
         image[there] = self.pixels[own]
         return image
 
-    def moved(self, scale: Pair, shift: Pair) -> "Bitmap":
+    def moved(self, scale: Pair, shift: Pair) -> Bitmap:
         if not self.pixels.size:
             return self
         corners = np.add([(0, 0), self.pixels.shape[::-1]], (self.x, self.y))
@@ -100,14 +100,14 @@ class Polygons:
         pieces = [filled(polygon - (left, top), shape) for polygon in self.polygons]
         return Bitmap(np.bitwise_or.reduce(pieces), left, top)
 
-    def clipped(self, size_wh: tuple[int, int]) -> "Mask":
+    def clipped(self, size_wh: tuple[int, int]) -> Mask:
         """A corner that lies less than a pixel outside is pulled in. A deeper cut needs pixels."""
         left, top, right, bottom = self.bounds
         if max(-left, -top, right - size_wh[0], bottom - size_wh[1]) > 1:
             return self.bitmap().clipped(size_wh)
         return Polygons([polygon.clip(0, size_wh) for polygon in self.polygons])
 
-    def moved(self, scale: Pair, shift: Pair) -> "Polygons":
+    def moved(self, scale: Pair, shift: Pair) -> Polygons:
         return Polygons([(polygon * scale + shift).round(3) for polygon in self.polygons])
 
 

@@ -46,7 +46,7 @@ def _session(path: Path, provider: str, to_run: bool) -> Any:
 def _card(session: Any, path: Path) -> Card:
     try:
         saved = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise GddneError(path, "it is an ONNX model, but not one of gddne's", REMEDY) from None
     return Card.restore(saved, path)
 

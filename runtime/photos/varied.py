@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,14 +10,13 @@ from gddne.runtime.console import progress
 from gddne.runtime.images import read_image, reduced, resized
 from gddne.runtime.parallel import threaded
 
-T = TypeVar("T")
 MOST_COMPARED = 900
 LEAST_CHANGE = 12.0  # levels, in some part of the picture, between two frames that are both of use
 CHANGE_GROWTH = 1.1  # of that limit, for as long as it gives too many frames
 SHARPNESS_SIDE, CHANGE_SIDE = 480, 24
 
 
-def evenly(items: Iterable[T], most: int) -> list[T]:
+def evenly[T](items: Iterable[T], most: int) -> list[T]:
     """At most `most` of the items, evenly spaced."""
     every = list(items)
     count = min(len(every), most)

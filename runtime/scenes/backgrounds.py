@@ -33,7 +33,7 @@ class PhotoPool:
     photos: tuple[Photo, ...]
     substitute: Photo
 
-    def for_chunk(self, chunk: int, scenes: float) -> "PhotoPool":
+    def for_chunk(self, chunk: int, scenes: float) -> PhotoPool:
         """The next few photos. Chunk after chunk, every photo gets its turn."""
         size = min(len(self.photos), max(1, round(scenes / SCENES_PER_PHOTO)))
         indices = range(chunk * size, (chunk + 1) * size)

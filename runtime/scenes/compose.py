@@ -35,7 +35,7 @@ class Composer:
     bank: Path
     token: str  # tells this bank from an earlier one at the same path
 
-    def for_chunk(self, chunk: int) -> "Composer":
+    def for_chunk(self, chunk: int) -> Composer:
         val, real = self.planner.val, self.planner.real_share
         # The chunk gets about one real photo for each of its scenes that is built on one.
         shares = {"train": 1 - val, "val": val, "real": real * SCENES_PER_PHOTO}

@@ -38,7 +38,7 @@ class Scene:
     def annotation(self, classes: tuple[str, ...]) -> ImageLabels:
         return ImageLabels(self.file_name, self.size_wh, self.labels, classes)
 
-    def with_crowds_painted_out(self) -> "Scene":
+    def with_crowds_painted_out(self) -> Scene:
         """For formats that cannot mark a crowd, whose objects would be taught as background."""
         if not any(label.crowd for label in self.labels):
             return self

@@ -53,7 +53,7 @@ class Ring:
             reading = ends if count > 1 else self.files[0].name
         return f"{self.label}: {reading}" + (f", with {self.blank.name}" if self.blank else "")
 
-    def unposed(self, fault: GddneError) -> "Ring":
+    def unposed(self, fault: GddneError) -> Ring:
         """The ring without its pose, since it is no turn. Raises if the user called it one."""
         if self.stated:
             remedy = f"{fault.remedy} For cut-outs alone, pass --unposed."

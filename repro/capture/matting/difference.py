@@ -42,7 +42,7 @@ class Difference:
     chroma: np.ndarray  # that the plate would have at this brightness
 
     @classmethod
-    def between(cls, picture: np.ndarray, plate: np.ndarray) -> "Difference":
+    def between(cls, picture: np.ndarray, plate: np.ndarray) -> Difference:
         y, a, b = cv2.split(cv2.transform(picture, OPPONENT))
         level, plate_a, plate_b = cv2.split(cv2.transform(plate, OPPONENT))
         # A backdrop's colour follows its light, but loosely: folds deepen it, and cameras wash it

@@ -25,7 +25,7 @@ class MedianPicture:
     picture: np.ndarray  # float32 RGB, small
 
     @classmethod
-    def of(cls, samples: Sequence[np.ndarray]) -> "MedianPicture | None":
+    def of(cls, samples: Sequence[np.ndarray]) -> MedianPicture | None:
         """None if the ring has none, as when the camera sways or the photos were cropped."""
         photos = [reduced(photo, MEDIAN_SIDE) for photo in evenly(samples, MEDIAN_SAMPLES)]
         median = cls(np.median(photos, 0).astype(np.float32))

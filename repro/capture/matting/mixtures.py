@@ -34,9 +34,7 @@ class ColourModel:
     table: np.ndarray
 
     @classmethod
-    def fit(
-        cls, foreground: np.ndarray, background: np.ndarray, shadow: np.ndarray
-    ) -> "ColourModel":
+    def fit(cls, foreground: np.ndarray, background: np.ndarray, shadow: np.ndarray) -> ColourModel:
         axis = KNEE * np.sinh((np.arange(CELLS) - (CELLS - 1) / 2) * _STEP)
         cells = _quadratic(
             np.stack(np.meshgrid(axis, axis, axis, indexing="ij"), -1).reshape(-1, 3)

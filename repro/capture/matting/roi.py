@@ -49,7 +49,7 @@ class Roi:
     @classmethod
     def of(
         cls, photo: np.ndarray, box: Box, backdrop: BackdropModel, side: int = WORKING_SIDE
-    ) -> "Roi":
+    ) -> Roi:
         picture = reduced(box.crop(photo), side).astype(np.float32)
         plate = backdrop.plate(box, picture.shape[1::-1])
         return cls(box, backdrop, picture, plate, Difference.between(picture, plate))

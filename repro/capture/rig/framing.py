@@ -27,11 +27,11 @@ class ViewWindow:
     zoom: float = 1.0  # how large the object is in this ring, beside the capture's middle ring
 
     @classmethod
-    def around(cls, sweep: Box) -> "ViewWindow":
+    def around(cls, sweep: Box) -> ViewWindow:
         return cls.at(np.add(sweep[:2], sweep[2:]) / 2, max(sweep.size_wh))
 
     @classmethod
-    def at(cls, centre_xy: np.ndarray, side: float, zoom: float = 1.0) -> "ViewWindow":
+    def at(cls, centre_xy: np.ndarray, side: float, zoom: float = 1.0) -> ViewWindow:
         whole = round(side * zoom * (1 + 2 * VIEW_MARGIN)) + 2
         left, top = np.rint(centre_xy - whole / 2).astype(int).tolist()
         return cls(Box(left, top, left + whole, top + whole), zoom)
