@@ -48,9 +48,10 @@ def write_preview(folder: Path, labelled: Sequence[tuple[Path, ImageLabels]]) ->
         image = read_image(path, least_side=TILE)
         labels = tuple(annotation.labels_at(image.shape[1::-1]))
         tiles.append(tile(Scene(1, "train", image, labels), annotation.classes))
-    shape = np.max([each.shape for each in tiles], 0)
-    padded = [np.pad(t, [(0, gap) for gap in shape - t.shape], constant_values=255) for t in tiles]
-    write_file(folder / PREVIEW, preview_of(padded).content or b"")
+    padded = np.full((len(tiles), *np.max([each.shape for each in tiles], 0)), 255, np.uint8)
+    for place, each in zip(padded, tiles):
+        place[: each.shape[0], : each.shape[1]] = each
+    write_file(folder / PREVIEW, preview_of(list(padded)).content or b"")
 
 
 def preview_of(tiles: list[np.ndarray]) -> File:

@@ -12,7 +12,7 @@ from gddne.runtime.parallel import threaded
 
 MOST_COMPARED = 900
 LEAST_CHANGE = 12.0  # levels, in some part of the picture, between two frames that are both of use
-CHANGE_GROWTH = 1.1  # of that limit, for as long as it gives too many frames
+GROWTH = 1.1  # of that limit, for as long as it gives too many frames
 SHARPNESS_SIDE, CHANGE_SIDE = 480, 24
 
 
@@ -50,16 +50,18 @@ def varied_files(paths: Sequence[Path], most: int) -> list[Path]:
 def sharpest_of_each(thumbnails: Iterable[np.ndarray], sharp: np.ndarray, most: int) -> list[int]:
     """The index of the sharpest picture in each stretch of pictures that look the same."""
     vectors = np.array([resized(each, (CHANGE_SIDE,) * 2).ravel() for each in thumbnails], np.int16)
-    least = LEAST_CHANGE
-    while len(starts := _changes(vectors, least)) > most:
-        least *= CHANGE_GROWTH
+    apart = np.array([abs(vectors - each).max(1) for each in vectors])
+    starts = _changes(apart, least := LEAST_CHANGE)
+    while len(starts) > most and len(fewer := _changes(apart, least := least * GROWTH)) >= most:
+        starts = fewer
+    starts = evenly(starts, most)
     return [at + int(piece.argmax()) for at, piece in zip(starts, np.split(sharp, starts[1:]))]
 
 
-def _changes(vectors: np.ndarray, least: float) -> list[int]:
+def _changes(apart: np.ndarray, least: float) -> list[int]:
     """The indices of the pictures that differ by more than `least` from all chosen before."""
     starts = [0]
-    for index, look in enumerate(vectors):
-        if abs(vectors[starts] - look).max(1).min() > least:
+    for index, row in enumerate(apart):
+        if row[starts].min() > least:
             starts.append(index)
     return starts

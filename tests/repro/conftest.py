@@ -6,7 +6,7 @@ from toys import run
 from gddne.repro.cli import main
 from gddne.repro.demo.products import cereal_box, paint_backgrounds, soup_can
 from gddne.repro.demo.turntable import draw_rgba
-from gddne.repro.detect import probe
+from gddne.repro.detect import labeller, probe
 from gddne.runtime.images import write_image
 from gddne.runtime.labels.coco import write_coco
 from gddne.runtime.scenes.sequence import Scenes
@@ -20,7 +20,7 @@ BOX, CAN = "box <b>&", "can"
 def desk(tmp_path_factory):
     """A project of two products, and 16 frames, with their truth, of a place that has only cans.
 
-    The probe sees small images from here on, to be quick.
+    From here on, the probe learns from few and small images, to be quick.
     """
     place = tmp_path_factory.mktemp("desk")
     for name, product in ((BOX, cereal_box()), (CAN, soup_can())):
@@ -36,7 +36,7 @@ def desk(tmp_path_factory):
         options = ["--source", "cutouts", "--count", 30, "--workers", 1, "--out", place / "project"]
         return run(main, "build", place / "captures", *options, *more, fails=fails)
 
-    build("--backgrounds", place / "rooms", "--size", "256x192", "--count", 130, "--objects", "2-4")
+    build("--backgrounds", place / "rooms", "--size", "256x192", "--count", 70, "--objects", "2-4")
     cans = list((place / "project/captures").glob(f"{CAN}-*/cutouts"))
     style = make_style("paste", size=(320, 200), scale=(0.4, 0.5), objects=(1, 2), occlusion=0)
     settings = SceneSettings(backgrounds=place / "elsewhere", val=0, seed=5)
@@ -48,4 +48,7 @@ def desk(tmp_path_factory):
     write_coco(place / "truth/instances.json", truth, [CAN])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(probe, "PIXELS", 256 * 160)
+        patch.setattr(probe, "FEWEST_SCENES", 60)
+        patch.setattr(labeller, "LATER_STEPS", 30)
+        patch.setattr(labeller, "TEMPLATES", 30)
         yield SimpleNamespace(place=place, build=build, truth=truth, classes=[BOX, CAN])

@@ -14,9 +14,7 @@ def test_photos_and_each_clip_share_the_frames_and_a_still_stretch_gives_one(tmp
     write_clip(tmp_path / "in/still.mov", pictures[:1], repeats=40)
     names = [frame.name for frame in Footage(tmp_path / "in").pick(tmp_path / "scratch")]
     counts = [sum(n.startswith(start) for n in names) for start in ("room", "day 2/busy", "still")]
-    assert 2 <= counts[0] <= 4
-    assert 2 <= counts[1] <= 4
-    assert counts[2] == 1
+    assert counts == [4, 4, 1]
 
 
 def test_a_shrunk_copy_is_a_copy_and_the_next_frame_is_not(tmp_path):

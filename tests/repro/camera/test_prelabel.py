@@ -79,5 +79,5 @@ def test_a_folder_that_may_hold_corrections_is_never_overwritten(desk, out):
 
 
 def test_the_frames_to_correct_are_doubtful_and_far_apart():
-    labelled = [Prelabelled(n, None, doubt=(n % 4 == 2) + (n < 10) * 5) for n in range(40)]
+    labelled = [Prelabelled(n, None, doubt=(n % 4 == 2) + (n < 8) * 5) for n in range(40)]
     assert [each.frame for each in most_worth_correcting(labelled)] == list(range(2, 40, 4))

@@ -26,7 +26,7 @@ def test_average_precision_is_that_of_pycocotools(tmp_path, seed):
     write_coco(tmp_path / "truth.json", images, ("a", "b"))
     coco = COCO(tmp_path / "truth.json")
     results = [
-        {"image_id": n, "category_id": each.category + 1, "bbox": each.xywh, "score": each.score}
+        {"image_id": n, "category_id": each.category + 1, "bbox": [*each.xywh], "score": each.score}
         for n, own in enumerate(found, 1)
         for each in own
     ]

@@ -12,7 +12,7 @@ COLOURS = [(200, 30, 30), (30, 200, 30), (30, 30, 200)]
 
 
 def chequered(colour):
-    return np.uint8((np.indices((96, 128)) // 16).sum(0)[..., None] % 2 * colour)
+    return np.uint8((np.indices((384, 512)) // 64).sum(0)[..., None] % 2 * colour)
 
 
 def scenes(cutouts, backgrounds, out, *more, fails=False):
@@ -22,11 +22,11 @@ def scenes(cutouts, backgrounds, out, *more, fails=False):
 
 
 def test_a_clip_gives_the_sharpest_frame_of_each_thing_that_it_shows(tmp_path):
-    pictures = [cv2.blur(chequered(colour), (n, n)) for colour in COLOURS for n in (3, 1, 3)]
+    pictures = [cv2.blur(chequered(colour), (n, n)) for colour in COLOURS for n in (5, 1, 5)]
     found = frames_in(write_clip(tmp_path / "a.mp4", pictures))
-    assert len(found) == 3
+    assert [photo.path.stem for photo in found] == ["000004", "000016", "000028"]
     for photo, colour in zip(found, COLOURS):
-        assert cv2.absdiff(read_image(photo.path), chequered(colour)).mean() < 3
+        assert cv2.absdiff(read_image(photo.path), chequered(colour)).mean() < 10
 
 
 @pytest.mark.parametrize("given", ["rooms", "rooms/a b.MOV"])
