@@ -82,11 +82,18 @@ def _sources(capture: StoredCapture, out: Path, recipe: Recipe) -> list[Path]:
     return [capture.cutouts.parent]
 
 
-def _open_camera(recipe: Recipe, out: Path) -> Footage | None:
+def _open_camera(recipe: Recipe, out: Path) -> tuple[Footage | None, Recipe]:
+    """Backgrounds among the camera's footage are used only once they have their labels."""
     if not recipe.camera:
-        return None
-    check_apart(out, recipe.camera)
-    return Footage(Path(recipe.camera))
+        return None, recipe
+    check_apart(out, camera := Path(recipe.camera))
+    backgrounds = recipe.scenes.backgrounds
+    if backgrounds and backgrounds.resolve().is_relative_to(camera.resolve()):
+        recipe = replace(recipe, scenes=replace(recipe.scenes, backgrounds=None))
+    elif backgrounds and camera.resolve().is_relative_to(backgrounds.resolve()):
+        cause = f"it lies in {backgrounds}, so its products would be taught as background"
+        raise GddneError(camera, cause, "Move it out of the --backgrounds folder.")
+    return Footage(camera), recipe
 
 
 def _with_camera(
@@ -116,7 +123,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     for capture in stored if recipe.source == "model" else ():
         ModelFiles(out, capture.stem).check_ours()
     # Bad backgrounds, labels or class names show now, not after the training.
-    camera = _open_camera(recipe, out)
+    camera, recipe = _open_camera(recipe, out)
     can_wait = camera and not recipe.scenes.backgrounds and recipe.style.background == "scene"
     style = replace(recipe.style, background="black") if can_wait else recipe.style
     photos = Photos(classes, recipe.scenes, style)

@@ -101,10 +101,8 @@ class Photos:
 
     def _add_backgrounds(self, folder: Path) -> list[Photo]:
         """Split the backgrounds into two pools, and return the photos that validation shows."""
-        real, every = (
-            self.real["train"],
-            _apart_from(self.real["val"], self._places(folder), folder),
-        )
+        real = self.real["train"]
+        every = _apart_from(self.real["val"], self._places(folder), folder)
         in_real = {photo.digest for photo in real}
         own = [photo for photo in every if photo.digest not in in_real]
         own = _without_unlabelled_copies(own, real, folder)

@@ -85,6 +85,15 @@ def test_a_rerun_reuses_the_labels_and_flags_override_the_camera(built):
     assert (settings["blur"], settings["noise"]) == (seen["blur"], seen["noise"])
 
 
+def test_the_footage_is_never_a_background_without_its_labels(built):
+    frames = built.place / "frames"
+    assert dataset_in(built.build("--camera", frames, "--backgrounds", frames)) == str(
+        built.dataset
+    )
+    output = built.build("--camera", frames / "images", "--backgrounds", frames, fails=True)
+    assert "taught as background" in output
+
+
 def test_clean_removes_earlier_frames_unless_they_were_edited(built):
     project = built.place / "project"
     stale, edited = (shutil.copytree(built.camera, project / f"camera-{c * 8}") for c in "ab")
