@@ -8,11 +8,13 @@ from typing import Any
 
 import cv2
 import numpy as np
+from scipy.stats import triang
 
 from gddne.repro.camera.learn import Products
 from gddne.repro.capture.imaging import blurred
 from gddne.repro.detect.boxes import relative_sizes
 from gddne.runtime.labels.label import Label
+from gddne.runtime.scenes.plan import USUAL_NEARNESS
 from gddne.runtime.scenes.style import Style
 
 Labelled = tuple[Sequence[Label], tuple[int, int]]  # with the image's width and height
@@ -20,8 +22,8 @@ USUAL = Style()
 MOST_ASPECT = 4
 FEWEST_FOR_A_SIZE = 3  # objects of one class
 TRIAL_SCALE, TRIAL_SCENES_A_CLASS = 0.2, 4
-# Sizes near the ends of --scale are rare, and the least distinct objects were not found.
-SIZE_QUANTILES, SIZE_MARGINS = (0.02, 0.98), (0.7, 1.4)
+SIZE_QUANTILES = 0.05, 0.5, 0.95
+LEAST_SIZE_RANGE = 2  # as a ratio; a short clip may show every object at one distance
 FEWEST_OBJECTS = 3
 NOISE_KERNEL = np.outer([1, -2, 1], [1, -2, 1]) / 6  # Immerkaer, 1996: it leaves only the noise
 MEDIAN_TO_SIGMA = 1.4826
@@ -97,7 +99,7 @@ def size_settings(seen: dict[int, np.ndarray], products: Products) -> dict[str, 
     usual = {category: float(np.median(own)) for category, own in scales.items()}
     middling, largest = float(np.median(list(usual.values()))), max(usual.values())
     nearness = np.concatenate([own / usual[category] for category, own in scales.items()])
-    low, high = (np.quantile(nearness, SIZE_QUANTILES) * SIZE_MARGINS * largest).clip(0.01, 2)
+    low, high = (_range_like(nearness) * largest).clip(0.01, 2)
     crowding = min(1, math.prod(USUAL.scale) / (low * high * (middling / largest) ** 2))
     counts = {
         name: [max(FEWEST_OBJECTS, round(crowding * end)) for end in getattr(USUAL, name)]
@@ -105,3 +107,11 @@ def size_settings(seen: dict[int, np.ndarray], products: Products) -> dict[str, 
     }
     sizes = {name: round(usual.get(n, middling), 4) for n, name in enumerate(products.classes)}
     return {"scale": [round(float(low), 3), round(float(high), 3)], "real_sizes": sizes, **counts}
+
+
+def _range_like(sizes: np.ndarray) -> np.ndarray:
+    """The --scale whose draws have the median and the spread of `sizes`. Its ends are rare."""
+    small, median, large = np.quantile(sizes, SIZE_QUANTILES)
+    first, middle, last = triang.ppf(SIZE_QUANTILES, USUAL_NEARNESS)
+    ratio = max((large / small) ** (1 / (last - first)), LEAST_SIZE_RANGE)
+    return median * ratio ** np.array([-middle, 1 - middle])

@@ -43,6 +43,7 @@ class Candidates:
         self._encoded = cache(lambda: sam.encode(image))
         self._outlines: list[Outline] = []
         self._prompts, self._boxes = np.zeros((2, 0, 4))
+        self._scores = np.zeros((0, 0))
         self._descriptors: dict[int, np.ndarray] = {}
 
     def outline(self, boxes: np.ndarray) -> list[Outline]:
@@ -51,25 +52,31 @@ class Candidates:
         return [_best(three_each[3 * n : 3 * n + 3], box, size_wh) for n, box in enumerate(boxes)]
 
     def found(self, proposals: Proposals) -> Found:
-        """A box's scores are lowered where SAM is unsure, or sees no thing of that extent."""
-        boxes = proposals.boxes
+        """All things so far, each with the best scores that it has had.
+
+        The probe learns to pass over whatever the last round missed, and that must not stick.
+        """
+        boxes, before = proposals.boxes, self._scores
         new = boxes[self._overlaps(boxes).max(1, initial=0) < SAME_PROMPT]
         self._outlines += self.outline(new)
         self._prompts = np.vstack([self._prompts, new])
         self._boxes = np.reshape([each.mask.bounds for each in self._outlines], (-1, 4))
-        numbers = self._overlaps(boxes).argmax(1) if len(boxes) else np.zeros(0, int)
-        tight, quality = self._boxes[numbers], [self._outlines[n].quality for n in numbers]
-        scores = proposals.scores * (pairwise_iou(boxes, tight).diagonal() * quality)[:, None]
+        self._scores = np.zeros((len(self._boxes), proposals.scores.shape[1]))
+        self._scores[: len(before), : before.shape[1]] = before
+        fits = pairwise_iou(boxes, self._boxes) * [each.quality for each in self._outlines]
+        for overlaps, fit, scores in zip(self._overlaps(boxes), fits, proposals.scores):
+            # A box loses score where SAM is unsure, or sees no thing of that extent.
+            number = overlaps.argmax()
+            self._scores[number] = np.maximum(self._scores[number], fit[number] * scores)
         kept: list[int] = []
-        same = pairwise_iou(tight, tight) > SAME_THING
-        for index in np.argsort(-scores.max(1)):
-            kept += [] if same[index, kept].any() else [index]
-        chosen = numbers[kept].tolist()
-        fresh = [number for number in chosen if number not in self._descriptors]
+        same, best = pairwise_iou(self._boxes, self._boxes) > SAME_THING, self._scores.max(1)
+        for number in np.argsort(-best)[: np.count_nonzero(best)].tolist():
+            kept += [] if same[number, kept].any() else [number]
+        fresh = [number for number in kept if number not in self._descriptors]
         described = self._features.descriptors(self._image, [self._outlines[n].mask for n in fresh])
         self._descriptors.update(zip(fresh, described))
-        descriptors = np.reshape([self._descriptors[n] for n in chosen], (-1, DESCRIPTOR_SIZE))
-        return Found([self._outlines[n].mask for n in chosen], descriptors, scores[kept])
+        descriptors = np.reshape([self._descriptors[n] for n in kept], (-1, DESCRIPTOR_SIZE))
+        return Found([self._outlines[n].mask for n in kept], descriptors, self._scores[kept])
 
     def _overlaps(self, boxes: np.ndarray) -> np.ndarray:
         return np.maximum(pairwise_iou(boxes, self._prompts), pairwise_iou(boxes, self._boxes))

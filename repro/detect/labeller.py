@@ -19,7 +19,7 @@ from gddne.runtime.labels.label import Label
 
 # Plain products score lower than distinct ones, and so do the things that resemble them. So these
 # are shares of a class's level, which is the mean score of its best few boxes.
-SURE, DOUBTFUL = 0.64, 0.33  # from which a box is a label, and from which it is no background
+SURE, DOUBTFUL = 0.58, 0.33  # from which a box is a label, and from which it is no background
 LEVEL_BOXES, LEAST_LEVEL = 5, 0.45
 PRESENT, PRESENT_BOXES = 0.28, 3  # the first opinion that its best boxes need, for any label
 TEMPLATES = 80  # synthetic objects of each class
@@ -39,18 +39,14 @@ class Labeller:
         """`probe` has learned from the `scenes`. `known` are photos that the user labelled."""
         self._probe, self._sam, self._scenes, self._known = probe, sam, scenes, known
         self._templates, self._given = self._described(scenes), self._described(known)
+        self._present = np.isin(range(probe.classes), self._given.numbers)
         if known:
             self._train([])
 
     def learn(self, frames: list[Example]) -> list[list[Label]]:
         """Learn from unlabelled frames, and return their labels."""
         candidates = [self._candidates(frame) for frame in frames]
-        found = self._verified(frames, candidates)
-        # Decided once, since self-training would only make the probe surer of its own mistakes.
-        best = mean_of_largest(self._verifier.first_opinion.T, min(PRESENT_BOXES, len(frames)))
-        self._present = best >= PRESENT
-        self._present[self._given.numbers] = True
-        labels, count = self._labelled(found)
+        labels, count = self._labelled(self._verified(frames, candidates))
         for _ in range(MOST_ROUNDS if count else 0):
             self._train([replace(frame, labels=own) for frame, own in zip(frames, labels)])
             before = count
@@ -95,6 +91,9 @@ class Labeller:
         real = Described.joined([_in_frame(each, number) for number, each in enumerate(found)])
         scores = np.concatenate([each.scores for each in found])
         self._verifier = Verifier(self._templates, self._given, real, scores)
+        # A class is taught no real label until it passes, so it cannot vouch for itself.
+        best = mean_of_largest(self._verifier.first_opinion.T, min(PRESENT_BOXES, len(frames)))
+        self._present |= best >= PRESENT
         return [self._checked(each, number) for number, each in enumerate(found)]
 
     def _checked(self, found: Found, number: int) -> Found:
