@@ -96,21 +96,27 @@ def _open_camera(recipe: Recipe, out: Path) -> tuple[Footage | None, Recipe]:
     return Footage(camera), recipe
 
 
-def _with_camera(
+def _labelled_frames(
     camera: Footage, recipe: Recipe, stored: list[StoredCapture], photos: Photos, out: Path
-) -> tuple[Recipe, Photos, str]:
-    """The settings, the photos and the frames' folder, once those are labelled and measured."""
+) -> Path:
     from gddne.repro.camera.learn import Products  # these bring torch
-    from gddne.repro.camera.stage import FRAMES, camera_folder, matched_style
+    from gddne.repro.camera.stage import camera_folder
 
     cutouts = [capture.cutouts.parent for capture in stored]
     products = Products(cutouts, photos.classes, recipe.scenes, recipe.capture.matting_weights)
-    folder = camera_folder(camera, products, photos, out)
+    return camera_folder(camera, products, photos, out)
+
+
+def _inputs_like(folder: Path, sources: list[Path], recipe: Recipe, classes: list[str]) -> Inputs:
+    """With the frames, the cut-outs and the settings of a camera's `folder`."""
+    from gddne.repro.camera.stage import CUTOUTS, FRAMES, matched_style
+
     style, scenes = matched_style(recipe.style, recipe.chosen, folder), recipe.scenes
     if "real_share" not in recipe.chosen and scenes.real_share == SceneSettings().real_share:
         scenes = replace(scenes, real_share=SHARE_ON_FRAMES)
-    photos = Photos(photos.classes, scenes, style, folder / FRAMES)
-    return replace(recipe, style=style, scenes=scenes), photos, folder.name
+    photos = Photos(classes, scenes, style, folder / FRAMES)
+    has_cutouts = any((folder / CUTOUTS).glob("*/*.png")) and not style.needs_shots
+    return Inputs(sources, scenes, style, photos, folder / CUTOUTS if has_cutouts else None)
 
 
 def build(captures: Path, out: Path, recipe: Recipe) -> Path:
@@ -137,10 +143,10 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         sources = [source for capture in stored for source in _sources(capture, out, recipe)]
         if models_in(out):
             write_classes(out / MODELS, classes)
-        frames = ""
-        if camera:
-            recipe, photos, frames = _with_camera(camera, recipe, stored, photos, out)
-        inputs = Inputs(sources, recipe.scenes, recipe.style, photos)
+        if frames := camera and _labelled_frames(camera, recipe, stored, photos, out):
+            inputs = _inputs_like(frames, sources, recipe, classes)
+        else:
+            inputs = Inputs(sources, recipe.scenes, recipe.style, photos)
         identity = identity_of(inputs, recipe.output)
         places = (out / ("dataset" if number == 1 else f"dataset-{number}") for number in count(1))
         dataset = next(place for place in places if is_free_for(place, identity))
@@ -149,13 +155,13 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         given = {name: getattr(recipe.scenes, name) for name in LABELLER_PHOTOS}
         given["matting_weights"] = recipe.capture.matting_weights
         paths = {name: str(path.resolve()) for name, path in given.items() if path}
-        LastBuild(works, dataset.name, frames, paths).save(out)
+        LastBuild(works, dataset.name, frames.name if frames else "", paths).save(out)
     if (dataset / "data.yaml").exists() and (dataset / "images/val").exists():
         task = "segment" if "yolo-seg" in recipe.output.format else "detect"
         start = "yolo11n-seg.pt" if task == "segment" else "yolo11n.pt"
         data = f"data={dataset.resolve() / 'data.yaml'}"
         data = f'"{data}"' if os.name == "nt" else shlex.quote(data)
-        size = -(-max(recipe.style.size) // 32) * 32
+        size = -(-max(inputs.style.size) // 32) * 32
         command = f"yolo {task} train {data} model={start} imgsz={size} fliplr=0.0"
         say(f"Train a detector, after `pip install ultralytics`:\n  {command}")
     return dataset

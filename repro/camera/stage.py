@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from gddne.repro.camera.cutouts import write_cutouts
 from gddne.repro.camera.frames import CameraFrame, Footage, are_copies
 from gddne.repro.camera.learn import FrameLabeller, Products
 from gddne.repro.camera.style import picture_settings, scene_size, size_settings, sizes_by_class
@@ -30,7 +31,7 @@ from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.style import Style
 
 LABELLER_VERSION = "1"  # raised whenever the same inputs come to give other labels
-FRAMES, SETTINGS = "frames", "settings.yaml"
+FRAMES, CUTOUTS, SETTINGS = "frames", "cutouts", "settings.yaml"
 SIZES = {"scale", "real_sizes"}  # the rest of what `size_settings` gives follows from these
 
 
@@ -44,7 +45,8 @@ def camera_folder(footage: Footage, products: Products, photos: Photos, project:
     key = digest(LABELLER_VERSION, named, *file_digests(files + footage.files))
     folder = project / f"{CAMERA}-{key[:8]}"
     if not all((folder / name).exists() for name in (DONE, SETTINGS, FRAMES)):
-        shutil.rmtree(folder / FRAMES, ignore_errors=True)
+        for name in (FRAMES, CUTOUTS):
+            shutil.rmtree(folder / name, ignore_errors=True)
         with tempfile.TemporaryDirectory() as scratch:
             frames = _usable(footage, photos, Path(scratch))
             _label_and_measure(frames, products, photos.real["train"], folder, Path(scratch))
@@ -85,6 +87,7 @@ def _label_and_measure(
         write_file(folder / FRAMES / scene.file_name, scene.jpeg)
         annotations.append(scene.annotation(classes))
     write_coco(folder / FRAMES / "instances.json", annotations, classes, outlines=True)
+    write_cutouts(folder / FRAMES, annotations, folder / CUTOUTS)
     write_preview(folder, [(folder / FRAMES / each.file_name, each) for each in annotations])
     counts = Counter(label.category for each in annotations for label in each.labels)
     say(f"  {', '.join(f'{counts[n]:,} {name}' for n, name in enumerate(classes))}")

@@ -59,8 +59,12 @@ class Inputs:
         settings: SceneSettings,
         style: Style,
         photos: Photos | None = None,
+        model_made: Path | None = None,
     ) -> None:
-        """`photos` may be those found earlier, under a class order that has every source."""
+        """`photos` may be those found earlier, under a class order that has every source.
+
+        `model_made` holds more cut-outs of the same classes, which a detector found.
+        """
         self.settings, self.style = settings, style
         paths, needs = list(map(Path, paths)), _needs(settings, style)
         objects = find_sources(paths, needs)
@@ -72,10 +76,12 @@ class Inputs:
         distractors = _distractors(settings.distractors, objects, self.classes, needs)
         shapes = ShapeSource(settings.seed) if style.made_distractors else None
         _fit_bank(objects)
-        self.sources = [*objects, *filter(None, (distractors, shapes))]
+        unchecked = find_sources([model_made], needs) if model_made else []
+        self.sources = [*objects, *unchecked, *filter(None, (distractors, shapes))]
         firsts = accumulate((source.count for source in self.sources), initial=0)
         self.ranges = {
-            s: SpriteRange(at, s.count, s.transformed) for at, s in zip(firsts, self.sources)
+            s: SpriteRange(at, s.count, s.transformed, s in unchecked)
+            for at, s in zip(firsts, self.sources)
         }
         index = _index(self.ranges, distractors, shapes, self.classes, style)
         real_share = settings.real_share if self.photos.real["train"] else 0
@@ -105,7 +111,7 @@ class Inputs:
             needed = np.array(sorted(shown), int)
 
         def drawn() -> Iterator[tuple[int, Sprite | None]]:
-            for source, (first, size, _) in self.ranges.items():
+            for source, (first, size, *_) in self.ranges.items():
                 own = needed[(needed >= first) & (needed < first + size)]
                 if len(own):
                     yield from zip(own, source.sprites(own - first, workers))

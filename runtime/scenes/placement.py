@@ -33,6 +33,7 @@ class Placement:
             transform=instance.paper_transform,
             truncated=self.framed.area < self.area,
             mirrored=warped.mirrored,
+            model_made=instance.model_made,
         )
 
     def frame_warp(self, shape: tuple[int, ...]) -> np.ndarray:

@@ -24,6 +24,7 @@ class SpriteRange(NamedTuple):
     first: int
     size: int
     transformed: bool = False
+    model_made: bool = False  # a detector found them, so validation never shows them
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class PlannedInstance(NamedTuple):
     transform: Transform  # still to be applied
     paper_transform: tuple[float, ...] | None = None  # the paper's t, whoever applies it
     made: bool = False  # a distractor that is a made shape
+    model_made: bool = False
 
 
 class ScenePlan(NamedTuple):
@@ -91,7 +93,7 @@ class Planner:
         )
         objects *= rng.random() >= style.empty
         nearness = _nearness(rng)  # objects with real sizes all stand at about this one distance
-        instances = [self._object(index, number, nearness, rng) for number in range(objects)]
+        instances = [self._object(index, split, n, nearness, rng) for n in range(objects)]
         if kinds := [kind for kind in (self.sprites.distractors, self.sprites.shapes) if kind]:
             instances += (self._distractor(rng.choice(kinds), rng) for _ in range(distractors))
         rng.shuffle(instances)
@@ -103,15 +105,16 @@ class Planner:
         return PlannedInstance(sprite, None, pixels, self._transform(rng), made=made)
 
     def _object(
-        self, index: int, number: int, nearness: float, rng: random.Random
+        self, index: int, split: str, number: int, nearness: float, rng: random.Random
     ) -> PlannedInstance:
         # Each of the paper's combinations covers the classes and views evenly by itself.
         cycle = len(COMBINATIONS) if self.style.paper_transforms else 1
         most, seeds = self.style.objects[1], (self.seed, index % cycle)
         slot = index // cycle * most + number
         category, draw = weighted_pick(slot, self.sprites.shares, most, seeds)
-        draw, which = divmod(draw, len(self.sprites.by_class[category]))
-        source, transform = self.sprites.by_class[category][which], self._transform(rng)
+        own = [s for s in self.sprites.by_class[category] if split == "train" or not s.model_made]
+        draw, which = divmod(draw, len(own))
+        source, transform = own[which], self._transform(rng)
         # Of a net that applies the combinations itself, take a sprite that has this scene's.
         step = cycle if source.transformed else 1
         view = even_pick(draw, source.size // step, (*seeds, category, which)) * step + index % step
@@ -127,7 +130,8 @@ class Planner:
             pixels = self._pixels(nearness) * sizes[category]
         else:
             pixels = self._pixels(_nearness(rng))
-        return PlannedInstance(source.first + view, category, pixels, transform, paper_t)
+        sprite, unchecked = source.first + view, source.model_made
+        return PlannedInstance(sprite, category, pixels, transform, paper_t, model_made=unchecked)
 
     def _pixels(self, nearness: float) -> float:
         low, high = self.style.scale

@@ -56,10 +56,11 @@ def test_model_made_labels_are_marked_and_never_validate(built, cutouts, rooms, 
         [label for each in read_coco(path) for label in each.labels]
         for path in sorted((built.dataset / "annotations").iterdir())
     )
-    assert {(label.model_made, label.score is None) for label in train} == {
-        (True, False),
-        (False, True),
-    }
+    in_frames = [label for label in train if label.score]
+    cut_from_frames = [label for label in train if not (label.score or label.pose)]
+    assert in_frames
+    assert {label.category for label in cut_from_frames} == {1}
+    assert all(label.model_made != bool(label.pose) for label in train)
     assert val
     assert not any(label.model_made for label in val)
     frames = shutil.copytree(built.camera / "frames", tmp_path / "frames")
