@@ -5,18 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from gddne.repro.detect.scoring import Cause
-
 SIZE_FACTOR = 1.3  # a detector's own augmentation covers a smaller difference than this
 ASPECT_FACTOR = 1.2
 FEWEST_OBJECTS = 200  # of a class, in the dataset
 WEAK_AP, WEAK_GAP = 50, 15  # a class is weak under the first, or by the second under the mean
 REMEDIES = {
-    Cause.LOOSE: "Its boxes fit poorly. Check its cut-outs, and the real photos' boxes.",
-    Cause.OTHER_CLASS: "It is confused with another class. Film the sides on which they differ.",
-    Cause.BACKGROUND: "Other things pass for it. Film those and pass them as --distractors, or"
+    "loose": "Its boxes fit poorly. Check its cut-outs, and the real photos' boxes.",
+    "other_class": "It is confused with another class. Film the sides on which they differ.",
+    "background": "Other things pass for it. Film those and pass them as --distractors, or"
     " use --camera.",
-    None: "It is missed. Compare the misses below with the scenes, and film the missing poses.",
+    "missed": "It is missed. Compare its misses with the scenes, and film the missing poses.",
 }
 
 
@@ -33,14 +31,13 @@ def advice(report: dict[str, Any], scale: list[float] | None) -> Iterator[str]:
     if not probe:
         yield "For a score, pass --real with photos whose labels a person made or corrected."
         return
-    if count := probe["photos_also_in_training"]:
-        yield f"Training holds {count} of the real photos, which flatters the score. Use others."
+    if count := probe["photos_like_training"]:
+        yield f"{count} real photos look like ones in training, so the score is for that place."
     for name, own in probe["classes"].items():
         if own["ap50"] < max(WEAK_AP, probe["map50"] - WEAK_GAP):
-            causes = own["false_hits"]
-            commonest = max(causes, key=causes.get) if any(causes.values()) else None
-            remedy = REMEDIES[commonest and Cause[commonest.upper()]]
-            yield f"{name} scores {own['ap50']:.0f}. {remedy}"
+            counts = {"missed": own["missed"], **own["false_hits"]}
+            commonest = max(counts, key=counts.__getitem__)
+            yield f"{name} scores {own['ap50']:.0f}. {REMEDIES[commonest]}"
 
 
 def _on_shape(ours_wh: tuple[int, int], real_wh: tuple[int, int]) -> Iterator[str]:

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from gddne.repro.camera.frames import are_copies
 from gddne.repro.check.advice import advice
 from gddne.repro.check.page import write_page
 from gddne.repro.check.photos import PhotoSet, is_real, real_photos, split_of
 from gddne.repro.detect.scoring import Cause, ClassScore, score_class
 from gddne.runtime.classes import CLASS_LIST, read_classes
 from gddne.runtime.console import progress, say
+from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import read_json
 from gddne.runtime.images import image_size_wh, usual_size
 from gddne.runtime.jobs.folder import RECORD
+from gddne.runtime.photos.photo import Photo
+from gddne.runtime.photos.split import without_lookalikes
 from gddne.runtime.photos.varied import evenly
 
 PAGE = "check.html"
@@ -76,8 +78,10 @@ def _scores(ours: PhotoSet, real: PhotoSet, device: str) -> dict[str, ClassScore
 
 
 def _probe_numbers(scores: dict[str, ClassScore], ours: PhotoSet, real: PhotoSet) -> dict[str, Any]:
-    paths = [photo.path for photo in real.photos]
-    in_training = [photo.path for photo in ours.photos if is_real(photo)]
+    tested, trained = (
+        list(map(Photo, paths, file_digests(paths)))
+        for paths in ([p.path for p in real.photos], [p.path for p in ours.photos if is_real(p)])
+    )
     by_class = {
         name: {
             "ap50": round(score.ap, 1),
@@ -92,8 +96,8 @@ def _probe_numbers(scores: dict[str, ClassScore], ours: PhotoSet, real: PhotoSet
     }
     return {
         "map50": round(float(np.mean([score.ap for score in scores.values()])), 1),
-        "photos": len(paths),
-        "photos_also_in_training": sum(are_copies(paths, in_training)),
+        "photos": len(tested),
+        "photos_like_training": len(tested) - len(without_lookalikes(tested, trained)),
         "classes": by_class,
     }
 

@@ -31,7 +31,7 @@ class Mistake(NamedTuple):
 
 @dataclass(frozen=True)
 class ClassScore:
-    """Mistakes are the worst first. They count among as many boxes as there are objects."""
+    """Mistakes are the worst first. They count at the threshold with the best F1 score."""
 
     ap: float  # in per cent
     objects: int
@@ -56,7 +56,8 @@ def score_class(
     hits = np.cumsum([each.cause is None for each in ranked])
     precision = np.maximum.accumulate((hits / (np.arange(len(hits)) + 1))[::-1])[::-1]
     ap = np.append(precision, 0)[np.searchsorted(hits / len(objects), RECALLS)].mean()
-    surest = ranked[: len(objects)]
+    f1 = 2 * hits / (np.arange(len(hits)) + 1 + len(objects))
+    surest = ranked[: int(np.append(0, f1).argmax())]
     false_hits = [each for each in surest if each.cause]
     objects.sort(key=lambda each: _by_score(each.label))
     misses = objects[len(surest) - len(false_hits) :][::-1]

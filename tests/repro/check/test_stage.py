@@ -6,6 +6,7 @@ from toys import run
 
 from gddne.repro.check.stage import check_dataset
 from gddne.repro.cli import main
+from gddne.repro.detect import probe
 from gddne.runtime.cli import main as render
 
 
@@ -55,6 +56,17 @@ def test_in_a_browser_the_page_stands_alone_and_names_are_text(desk, report, chr
     assert (box["x"] - image["x"], box["width"]) == pytest.approx(
         (left * zoom, width * zoom), abs=2
     )
+
+
+def test_it_says_when_training_holds_the_photos_that_it_is_scored_on(desk, report, tmp_path):
+    cutouts = (desk.place / "project/captures").glob("*/cutouts")
+    options = ["--background", "black", "--count", 2, "--workers", 1, "--out", tmp_path / "out"]
+    run(render, "scenes", *cutouts, *options, "--real-train", desk.place / "truth")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(probe, "STEPS_A_SCENE", 0.7)
+        leaky = check_dataset(tmp_path / "out", desk.place / "truth")
+    assert report["probe"]["photos_like_training"] == 0
+    assert leaky["probe"]["photos_like_training"] == len(desk.truth)
 
 
 def test_a_folder_that_is_no_dataset_is_refused(tmp_path):

@@ -47,7 +47,7 @@ def test_each_mistake_has_its_cause_and_the_worst_comes_first():
         Cause.LOOSE,
         Cause.BACKGROUND,
     ]
-    assert [(m.label.xyxy[0], m.label.score) for m in score.misses] == [(60, 0), (40, 0), (20, 0.1)]
+    assert [(m.label.xyxy[0], m.label.score) for m in score.misses] == [(60, 0), (40, 0)]
 
 
 def test_a_class_that_is_never_found_scores_0_and_one_that_never_shows_has_no_score():
