@@ -224,7 +224,7 @@ def _repeat(
 
     middle = np.median(starts)
     begin = min(starts, key=lambda begin: (len(pause(begin)), abs(begin - middle)))
-    change = np.append(distance.diagonal(1), 0)
+    change = np.pad(distance.diagonal(1), (0, 1))
     frozen = [i for i in pause(begin) if change[i] < FROZEN_CHANGE * np.median(change[moving])]
     if len(frozen) > 2 + MOST_FROZEN * period:
         raise GddneError(

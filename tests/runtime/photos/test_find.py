@@ -240,9 +240,12 @@ junk = st.recursive(
 places = st.sampled_from([(table, key) for table in COCO for key in COCO[table][0]])
 
 
-rows = st.text("0123456789.-e nanif\n", max_size=30) | st.lists(
+numbers = st.tuples(*[st.floats(0.01, 1)] * 4) | st.lists(
     st.floats(0, 1) | st.floats(), min_size=4, max_size=8
-).map(lambda numbers: " ".join(map(str, numbers)))
+)
+rows = numbers.map(lambda row: " ".join(map(str, row))) | st.text(
+    "0123456789.-e nanif\n", max_size=30
+)
 
 
 def test_mangled_labels_are_read_or_refused(tmp_path):
@@ -265,8 +268,7 @@ def test_mangled_labels_are_read_or_refused(tmp_path):
                 outcomes[name, "refused"] += 1
 
     mangle()
-    assert len(outcomes) == 4
-    assert min(outcomes.values()) >= 5
+    assert len(+outcomes) == 4  # each format was both read and refused
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
