@@ -21,7 +21,9 @@ from gddne.runtime.labels.label import Label
 # are shares of a class's level, which is the mean score of its best few boxes.
 SURE, DOUBTFUL = 0.58, 0.33  # from which a box is a label, and from which it is no background
 LEVEL_BOXES, LEAST_LEVEL = 5, 0.45
-PRESENT, PRESENT_BOXES = 0.28, 3  # the first opinion that its best boxes need, for any label
+PRESENT = 0.28  # the first opinion that a class's best boxes need, for it to get any label
+# How many those are. More frames hold more chance likenesses, so the count grows with them.
+PRESENT_BOXES, FRAMES_A_PRESENT_BOX = 3, 12
 TEMPLATES = 80  # synthetic objects of each class
 MOST_BOXES, LEAST_PROBE_SCORE = 100, 0.2  # of a frame, that are outlined
 LATER_STEPS, LATER_RATE = 200, 2e-3
@@ -92,7 +94,8 @@ class Labeller:
         scores = np.concatenate([each.scores for each in found])
         self._verifier = Verifier(self._templates, self._given, real, scores)
         # A class is taught no real label until it passes, so it cannot vouch for itself.
-        best = mean_of_largest(self._verifier.first_opinion.T, min(PRESENT_BOXES, len(frames)))
+        count = max(min(PRESENT_BOXES, len(frames)), len(frames) // FRAMES_A_PRESENT_BOX)
+        best = mean_of_largest(self._verifier.first_opinion.T, count)
         self._present |= best >= PRESENT
         return [self._checked(each, number) for number, each in enumerate(found)]
 
