@@ -59,7 +59,7 @@ def leaves_picture(mask: np.ndarray) -> bool:
     """
     contact = np.count_nonzero(border_of(dilated(mask))) / np.sqrt(np.count_nonzero(mask) + 1)
     is_cropped = fits_closely(Box.around(mask), mask.shape[::-1]) and not in_a_corner(mask)
-    return contact > (MOST_CONTACT_IF_CROPPED if is_cropped else MOST_MASK_CONTACT)
+    return bool(contact > (MOST_CONTACT_IF_CROPPED if is_cropped else MOST_MASK_CONTACT))
 
 
 def in_a_corner(mask: np.ndarray) -> bool:

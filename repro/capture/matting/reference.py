@@ -164,7 +164,8 @@ def _agreeing(
     # Between a part and its whole, go by their coverage, and by who has noticed a disc.
     merits = [probe.pick.coverage + probe.pick.on_support for probe in probes]
     best = int((matches.sum(1) + TIE_BREAK * np.array(merits)).argmax())
-    others = [index for index in matches[best].argsort()[::-1] if matches[best, index] > AGREES]
+    by_match: list[int] = matches[best].argsort()[::-1].tolist()
+    others = [index for index in by_match if matches[best, index] > AGREES]
     rivals = [index for index in np.flatnonzero(matches[best] < DIFFERS) if index != best]
     if rivals and (matches[np.ix_(rivals, rivals)] > AGREES).sum(1).max() >= len(others):
         return []
