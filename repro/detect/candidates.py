@@ -7,9 +7,9 @@ when it is compared with the products.
 from functools import cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from gddne.repro.capture.masks import without_specks
 from gddne.repro.capture.matting.sam import Prediction, Sam
 from gddne.repro.detect.boxes import pairwise_iou
 from gddne.repro.detect.features import DESCRIPTOR_SIZE, Features
@@ -89,14 +89,10 @@ def _best(predictions: list[Prediction], box: np.ndarray, size_wh: tuple[int, in
     right, bottom = np.ceil(box[2:] + margin).clip(max=size_wh).astype(int).tolist()
     outlines = []
     for each in predictions:
-        window = (each.at(size_wh)[top:bottom, left:right] > 0).astype(np.uint8)
-        _, pieces, stats, _ = cv2.connectedComponentsWithStats(window)
-        sizes = stats[:, cv2.CC_STAT_AREA] * (np.arange(len(stats)) > 0)
-        pixels = (sizes > LEAST_PIECE * sizes.max()).astype(np.uint8)[pieces]
-        x, y, width, height = cv2.boundingRect(pixels)
-        mask = Bitmap(pixels[y : y + height, x : x + width], left + x, top + y)
-        outlines += [Outline(mask, each.quality)] if width else []
-    whole_window = Outline(Bitmap(np.ones_like(window), left, top), quality=0)
+        pixels = without_specks(each.at(size_wh)[top:bottom, left:right] > 0, LEAST_PIECE)
+        mask = Bitmap(pixels.view(np.uint8), left, top).trimmed()
+        outlines += [Outline(mask, each.quality)] if mask.area else []
+    whole_window = Outline(Bitmap(np.ones(pixels.shape, np.uint8), left, top), quality=0)
 
     def worth(outline: Outline) -> float:
         return outline.quality * pairwise_iou(box[None], np.array([outline.mask.bounds]))[0, 0]
