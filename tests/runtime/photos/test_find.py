@@ -268,7 +268,8 @@ def test_mangled_labels_are_read_or_refused(tmp_path):
                 outcomes[name, "refused"] += 1
 
     mangle()
-    assert len(+outcomes) == 4  # each format was both read and refused
+    assert len(outcomes) == 4
+    assert min(outcomes.values()) >= 5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
