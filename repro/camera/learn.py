@@ -19,6 +19,7 @@ from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.sequence import Scenes
 from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
+from gddne.runtime.sources.cutouts import find_cutouts
 
 MOST_KNOWN = 60  # of the user's labelled photos
 MOSAICS = 40
@@ -35,6 +36,11 @@ class Products:
     classes: Sequence[str]
     settings: SceneSettings
     sam_weights: Path | None = None
+
+    def cutouts(self) -> list[list[Path]]:
+        """Each class's, from all its captures."""
+        folders = [[source / name for source in self.sources] for name in self.classes]
+        return [[x for each in own if each.is_dir() for x in find_cutouts(each)] for own in folders]
 
     def scenes(self, count: int, style: Style, seed: int) -> Scenes:
         """Their classes are in this order, and they show no labelled or validation photo."""
@@ -61,7 +67,7 @@ class FrameLabeller:
         checked = evenly((photo for photo in known if not photo.is_model_labelled), MOST_KNOWN)
         given = [probe.example_of(photo, self._classes) for photo in checked]
         self._labeller = Labeller(probe, sam, scenes, given)
-        labelled = zip(frames, real, self._labeller.learn(real))
+        labelled = zip(frames, real, self._labeller.learn(real, products.cutouts()))
         self._learned = {frame: (each.shown_wh, labels) for frame, each, labels in labelled}
 
     def labels(self, frame: CameraFrame, size_wh: tuple[int, int]) -> list[Label]:

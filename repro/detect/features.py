@@ -13,6 +13,7 @@ from torch import Tensor
 
 from gddne.repro.devices import choose_device, has_bfloat16
 from gddne.repro.pretrained import DEVIATION, MEAN, weights_folder
+from gddne.runtime.images import HALF_LEVEL
 from gddne.runtime.labels.masks import Bitmap
 from gddne.runtime.scenes.scene import GREY
 
@@ -21,6 +22,7 @@ CHANNELS = 128, 256, 384  # of the three maps
 DINO_PATCH = 14
 DINO_STRIDE = 20  # it sees the image reduced, which more than halves its cost
 CROP_SIDE, CROP_MARGIN, CROPS_AT_ONCE = 112, 1.1, 16
+CLEAR_GREY = np.array([GREY, GREY, GREY, 0], np.uint8)
 COLOUR_BINS, COLOUR_WEIGHT = [16, 4], 0.5  # hue by saturation, which DINOv2 is trained to ignore
 DESCRIPTOR_SIZE = 2 * CHANNELS[-1] + COLOUR_BINS[0] * COLOUR_BINS[1]
 REMEDY = "Connect to the internet once, or copy the Hugging Face cache from a machine that has."
@@ -54,18 +56,26 @@ class Features:
         return [each.bfloat16() for each in (*found, tokens.view(rows, columns, -1))]
 
     @torch.no_grad()
-    def descriptors(self, image: np.ndarray, masks: Sequence[Bitmap]) -> np.ndarray:
+    def _tokens(self, crops: np.ndarray) -> Tensor:
+        batches = np.array_split(crops[..., :3], range(CROPS_AT_ONCE, len(crops), CROPS_AT_ONCE))
+        return torch.cat([self._dino(self._normalised(x))[0].float().cpu() for x in batches])
+
+    def descriptors(self, things: Sequence[np.ndarray]) -> np.ndarray:
         """For each thing: DINOv2's class token, its middle patches' mean, and their colours."""
-        found, grid = [np.zeros((0, DESCRIPTOR_SIZE), np.float32)], CROP_SIDE // DINO_PATCH
+        if not things:
+            return np.zeros((0, DESCRIPTOR_SIZE), np.float32)
+        crops, grid = np.stack(list(map(_crop, things))), CROP_SIDE // DINO_PATCH
         middle, inner = slice(grid // 4, -grid // 4), slice(CROP_SIDE // 4, -CROP_SIDE // 4)
-        for start in range(0, len(masks), CROPS_AT_ONCE):
-            crops = np.stack([_crop(image, each) for each in masks[start : start + CROPS_AT_ONCE]])
-            tokens = self._dino(self._normalised(crops)).last_hidden_state.float().cpu()
-            patches = tokens[:, 1:].unflatten(1, (grid, grid))[:, middle, middle].mean((1, 2))
-            colours = [_colours(crop[inner, inner]) for crop in crops]
-            parts = [F.normalize(each).numpy() for each in (tokens[:, 0], patches)]
-            found.append(np.hstack([*parts, colours]))
-        return np.concatenate(found)
+        tokens = self._tokens(crops)
+        patches = tokens[:, 1:].unflatten(1, (grid, grid))[:, middle, middle].mean((1, 2))
+        parts = [F.normalize(each).numpy() for each in (tokens[:, 0], patches)]
+        return np.hstack([*parts, [_colours(crop[inner, inner]) for crop in crops]])
+
+    def patches(self, things: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+        """DINOv2's (N, patches, C) tokens, and the share of each patch that the thing covers."""
+        crops = np.stack(list(map(_crop, things)))
+        covered = F.avg_pool2d(torch.from_numpy(crops[..., 3]) / 255, DINO_PATCH)
+        return self._tokens(crops)[:, 1:], covered.flatten(1)
 
 
 @cache
@@ -73,13 +83,18 @@ def load_features(device: str = "auto") -> Features:
     return Features(choose_device(device))
 
 
-def _crop(image: np.ndarray, mask: Bitmap) -> np.ndarray:
-    """The thing alone in the middle of a grey square, so that what lies around it has no say."""
+def cut_out(image: np.ndarray, mask: Bitmap) -> np.ndarray:
+    """A thing, in the form that `Features` describes: RGBA, and trimmed to its outline."""
     part = image[mask.y :, mask.x :][: mask.pixels.shape[0], : mask.pixels.shape[1]]
-    part = np.where(mask.pixels[..., None], part, np.uint8(GREY))
+    return np.dstack([part, mask.pixels * np.uint8(255)])
+
+
+def _crop(thing: np.ndarray) -> np.ndarray:
+    """The thing alone in the middle of a grey square, so that what lies around it has no say."""
+    part = np.where(thing[..., 3:] > HALF_LEVEL, thing, CLEAR_GREY)
     zoom = CROP_SIDE / CROP_MARGIN / max(part.shape[:2])
     width, height = (max(1, round(side * zoom)) for side in part.shape[1::-1])
-    square = np.full((CROP_SIDE, CROP_SIDE, 3), GREY, np.uint8)
+    square = np.tile(CLEAR_GREY, (CROP_SIDE, CROP_SIDE, 1))
     x, y = (CROP_SIDE - width) // 2, (CROP_SIDE - height) // 2
     quality = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     square[y : y + height, x : x + width] = cv2.resize(part, (width, height), interpolation=quality)
@@ -87,6 +102,6 @@ def _crop(image: np.ndarray, mask: Bitmap) -> np.ndarray:
 
 
 def _colours(crop: np.ndarray) -> np.ndarray:
-    hsv = cv2.cvtColor(crop, cv2.COLOR_RGB2HSV)
+    hsv = cv2.cvtColor(crop[..., :3], cv2.COLOR_RGB2HSV)
     counts = cv2.calcHist([hsv], [0, 1], None, COLOUR_BINS, [0, 180, 0, 256]).ravel()
     return COLOUR_WEIGHT * np.sqrt(counts / counts.sum())

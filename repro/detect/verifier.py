@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 DIMENSIONS = 200  # principal components that are kept
-MEAN_PRIOR = 30  # with few real boxes, their mean leans on the synthetic one as on this many
+# With few classes, the mean of their boxes is much like each of them, and centring would remove
+# what marks a class. So a mean takes in arbitrary things too, which count as this many classes.
+ARBITRARY_CLASSES = 2
 NEAREST_SYNTHETIC, NEAREST_REAL, EXEMPLARS = 5, 3, 10
 REFINEMENTS = 2
 # The least real likeness, as a share of the synthetic one: a product may show in a single frame.
@@ -31,13 +33,26 @@ class Described(NamedTuple):
 
 class Verifier:
     def __init__(
-        self, synthetic: Described, known: Described, real: Described, scores: np.ndarray
+        self,
+        synthetic: Described,
+        known: Described,
+        real: Described,
+        anything: np.ndarray,
+        scores: np.ndarray,
     ) -> None:
-        """`synthetic` and `known` boxes go by class. `real` ones go by frame, with probe scores."""
-        mean, count = synthetic.descriptors.mean(0), len(real.descriptors)
+        """`synthetic` and `known` boxes go by class. `real` ones go by frame, with probe scores.
+
+        `anything` has the descriptors of arbitrary things in the frames.
+        """
+        usual, share = anything.mean(0), scores.shape[1] / (scores.shape[1] + ARBITRARY_CLASSES)
         # Each kind is centred by itself, which removes what makes a picture look synthetic.
-        self._real_mean = (real.descriptors.sum(0) + MEAN_PRIOR * mean) / (count + MEAN_PRIOR)
-        centred = np.vstack([synthetic.descriptors - mean, real.descriptors - self._real_mean])
+        mean, self._real_mean = (
+            usual + share * (each - usual).sum(0) / max(1, len(each))
+            for each in (synthetic.descriptors, real.descriptors)
+        )
+        centred = np.vstack(
+            [synthetic.descriptors - mean, real.descriptors - self._real_mean, anything - usual]
+        )
         variances, axes = np.linalg.eigh(centred.T.astype(float) @ centred)
         # Half-way to whitening, so that the few large components do not drown the rest.
         self._axes = axes[:, -DIMENSIONS:] / (variances[-DIMENSIONS:].clip(0) + 1e-3) ** 0.25

@@ -1,0 +1,48 @@
+"""From the scored things in a frame to its labels: the sure ones, whole, and the doubtful ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gddne.repro.detect.boxes import areas, boxes_of, intersections
+from gddne.repro.detect.candidates import Found, shared_area
+from gddne.runtime.labels.label import Label
+from gddne.runtime.labels.masks import Bitmap
+
+# Plain products score lower than distinct ones, and so do the things that resemble them. So these
+# are shares of a class's level, which is the mean score of its best few boxes.
+SURE, DOUBTFUL = 0.58, 0.33  # from which a box is a label, and from which it is no background
+NESTED = 0.8  # of the smaller of two things: if they share this much, they are one object
+# For a mask and its class, the outlines that make a better whole of it, the best first.
+Wholes = Callable[[Bitmap, int], Sequence[Bitmap]]
+
+
+def labels_of(found: Found, levels: np.ndarray, present: np.ndarray, wholes: Wholes) -> list[Label]:
+    """Only a class that is `present` gets sure labels. A doubtful one is a crowd."""
+    sure, doubtful = list[Label](), list[Label]()
+    for mask, scores in sorted(zip(found.masks, found.scores), key=lambda pair: -pair[1].max()):
+        category, score = int(scores.argmax()), round(float(scores.max()), 3)
+        label = Label(category, mask.bounds, mask, score=score, model_made=True)
+        if (share := score / levels[category]) < DOUBTFUL or _is_part(label, sure):
+            continue
+        if share >= SURE and present[category]:
+            whole = next((each for each in wholes(mask, category) if _is_apart(each, sure)), mask)
+            sure.append(replace(label, xyxy=whole.bounds, mask=whole))
+        else:
+            doubtful.append(label)
+    return sure + [replace(x, mask=None, crowd=True) for x in doubtful if not _is_part(x, sure)]
+
+
+def _is_part(label: Label, others: list[Label]) -> bool:
+    """Whether it lies within another's outline, or its box nests with one of its own class."""
+    box, mask = boxes_of([label]), label.region()
+    rivals = boxes_of(each for each in others if each.category == label.category)
+    if (intersections(box, rivals) > NESTED * areas(rivals).clip(max=areas(box))).any():
+        return True
+    return any(shared_area(mask, each.region()) > NESTED * mask.area for each in others)
+
+
+def _is_apart(mask: Bitmap, others: list[Label]) -> bool:
+    regions = (each.region() for each in others)
+    return all(shared_area(mask, each) <= (1 - NESTED) * each.area for each in regions)
