@@ -1,0 +1,48 @@
+import numpy as np
+
+from gddne.repro.detect.candidates import Found
+from gddne.repro.detect.selection import labels_of
+from gddne.runtime.labels.masks import Bitmap
+
+SURE, DOUBTFUL, NOTHING = 0.9, 0.4, 0.1
+
+
+def block(left, right, top=0, bottom=20):
+    return Bitmap(np.ones((bottom - top, right - left), np.uint8), left, top)
+
+
+def chosen(*things, wholes=(), present=(True, True)):
+    """Each thing is a mask, a class and a score. Gives class, left, right and whether doubtful."""
+    scores = np.array([np.eye(2)[category] * score for _, category, score in things])
+    found = Found([mask for mask, _, _ in things], np.zeros(len(things)), scores)
+    labels = labels_of(found, np.ones(2), present, lambda mask, _: dict(wholes).get(mask, []))
+    return [(each.category, *each.xyxy[::2], each.crowd) for each in labels]
+
+
+def test_a_score_makes_a_label_a_crowd_or_nothing():
+    things = (block(0, 9), 0, SURE), (block(10, 19), 1, DOUBTFUL), (block(20, 29), 0, NOTHING)
+    assert chosen(*things) == [(0, 0, 9, False), (1, 10, 19, True)]
+
+
+def test_a_class_that_does_not_show_gets_only_crowds():
+    assert chosen((block(0, 9), 1, SURE), present=(True, False)) == [(1, 0, 9, True)]
+
+
+def test_the_parts_of_an_object_become_one_whole_label():
+    half = block(0, 20)
+    parts = (half, 0, SURE), (block(20, 40), 0, SURE - 0.1), (block(30, 38), 1, DOUBTFUL)
+    assert chosen(*parts, wholes={half: [block(0, 40)]}) == [(0, 0, 40, False)]
+
+
+def test_a_hidden_object_does_not_grow_over_the_one_before_it():
+    front, behind = block(0, 20), block(20, 28)
+    wholes = {behind: [block(0, 28), block(20, 32)]}
+    labels = chosen((front, 0, SURE), (behind, 0, SURE - 0.1), wholes=wholes)
+    assert labels == [(0, 0, 20, False), (0, 20, 32, False)]
+
+
+def test_an_object_in_the_box_of_another_class_keeps_its_label():
+    ring = block(0, 40, 0, 40)
+    ring.pixels[5:35, 5:35] = 0
+    labels = chosen((ring, 0, SURE), (block(10, 30, 10, 30), 1, SURE - 0.1))
+    assert labels == [(0, 0, 40, False), (1, 10, 30, False)]

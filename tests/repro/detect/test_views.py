@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from gddne.repro.demo.products import cereal_box, soup_can
+from gddne.repro.demo.turntable import draw_rgba
+from gddne.repro.detect.features import load_features
+from gddne.repro.detect.views import Views
+from gddne.runtime.images import write_image
+
+
+@pytest.fixture(scope="module")
+def views(tmp_path_factory):
+    """Of boxes, and of a class with no capture."""
+    files = [tmp_path_factory.mktemp("box") / "view.png" for _ in range(8)]
+    for number, path in enumerate(files):
+        write_image(path, draw_rgba(cereal_box(), 45 * number, 20, 128))
+    rng = np.random.default_rng(0)
+    anything = [np.full((*rng.integers(20, 90, 2), 4), 255, np.uint8) for _ in range(8)]
+    for thing in anything:
+        thing[..., :3] = rng.integers(256, size=3)
+    return Views(load_features("cpu"), [files, []], anything)
+
+
+def test_a_whole_product_at_any_angle_is_more_alike_than_its_half_or_another(views):
+    box, can = (draw_rgba(product, 35, 25, 96) for product in (cereal_box(), soup_can()))
+    turned = [np.ascontiguousarray(np.rot90(box, turns)) for turns in range(4)]
+    *wholes, half, other = views.likeness([*turned, box[:48], can], 0)
+    assert np.ptp(wholes) < 0.05
+    assert min(wholes) > max(half, other) + 0.1
+
+
+def test_nothing_is_like_a_class_with_no_capture(views):
+    assert views.likeness([draw_rgba(cereal_box(), 0, 20, 96)], 1).tolist() == [0]
+
+
+def test_a_single_pixel_has_a_likeness(views):
+    assert 0 <= views.likeness([np.full((1, 1, 4), 255, np.uint8)], 0)[0] < 0.5
