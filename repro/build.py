@@ -12,6 +12,8 @@ from itertools import count
 from pathlib import Path
 
 from gddne.repro.camera.frames import Footage
+from gddne.repro.camera.products import Products
+from gddne.repro.camera.stage import CUTOUTS, FRAMES, camera_folder, matched_style
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.project.captures import (
     CAPTURES,
@@ -99,9 +101,6 @@ def _open_camera(recipe: Recipe, out: Path) -> tuple[Footage | None, Recipe]:
 def _labelled_frames(
     camera: Footage, recipe: Recipe, stored: list[StoredCapture], photos: Photos, out: Path
 ) -> Path:
-    from gddne.repro.camera.learn import Products  # these bring torch
-    from gddne.repro.camera.stage import camera_folder
-
     cutouts = [capture.cutouts.parent for capture in stored]
     products = Products(cutouts, photos.classes, recipe.scenes, recipe.capture.matting_weights)
     return camera_folder(camera, products, photos, out)
@@ -109,8 +108,6 @@ def _labelled_frames(
 
 def _inputs_like(folder: Path, sources: list[Path], recipe: Recipe, classes: list[str]) -> Inputs:
     """With the frames, the cut-outs and the settings of a camera's `folder`."""
-    from gddne.repro.camera.stage import CUTOUTS, FRAMES, matched_style
-
     style, scenes = matched_style(recipe.style, recipe.chosen, folder), recipe.scenes
     if "real_share" not in recipe.chosen and scenes.real_share == SceneSettings().real_share:
         scenes = replace(scenes, real_share=SHARE_ON_FRAMES)

@@ -1,53 +1,27 @@
 """Giving the labeller what it learns from: scenes, the user's labelled photos, and the frames."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from gddne.repro.camera.frames import CameraFrame
+from gddne.repro.camera.products import Products
 from gddne.repro.capture.matting.sam import load_sam
 from gddne.repro.detect.labeller import Labeller
 from gddne.repro.detect.probe import Example, Probe, scenes_needed
-from gddne.runtime.console import progress, quiet, say
+from gddne.runtime.console import progress, say
 from gddne.runtime.images import image_size_wh, resized, usual_size, write_image
 from gddne.runtime.labels.label import Label
 from gddne.runtime.photos.photo import Photo
 from gddne.runtime.photos.varied import evenly
-from gddne.runtime.scenes.photos import Photos
-from gddne.runtime.scenes.sequence import Scenes
-from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
-from gddne.runtime.sources.cutouts import find_cutouts
 
 MOST_KNOWN = 60  # of the user's labelled photos
 MOSAICS = 40
 # The products' sizes and angles are not known yet, so these are wide.
 WIDE = Style(scale=(0.07, 0.75), objects=(10, 16), distractor_count=(8, 14), rotation=(-45, 45))
 ANY_WAY_UP = 0.25  # share of the scenes
-
-
-@dataclass(frozen=True)
-class Products:
-    """What is to be found, and the photos that the user has given for it."""
-
-    sources: Sequence[Path]
-    classes: Sequence[str]
-    settings: SceneSettings
-    sam_weights: Path | None = None
-
-    def cutouts(self) -> list[list[Path]]:
-        """Each class's, from all its captures."""
-        folders = [[source / name for source in self.sources] for name in self.classes]
-        return [[x for each in own if each.is_dir() for x in find_cutouts(each)] for own in folders]
-
-    def scenes(self, count: int, style: Style, seed: int) -> Scenes:
-        """Their classes are in this order, and they show no labelled or validation photo."""
-        plain = replace(self.settings, seed=seed, val=0, real_train=None, chunk=count)
-        with quiet():
-            photos = Photos(list(self.classes), plain, style)
-            return Scenes(self.sources, count, plain, style, photos)
 
 
 class FrameLabeller:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gddne.repro.camera.frames import CameraFrame, Footage
+from gddne.repro.camera.products import Products
 from gddne.repro.project.record import LABELLER_PHOTOS, LastBuild
 from gddne.runtime.classes import CLASS_LIST, read_classes
 from gddne.runtime.console import progress, say
@@ -50,7 +51,7 @@ def label_footage(
     settings = _with_recorded_photos(settings or SceneSettings(), last)
     classes = read_classes(project / CLASS_LIST)
     known = Photos(classes, settings, Style(background="black")).real["train"]
-    from gddne.repro.camera.learn import FrameLabeller, Products  # this brings torch
+    from gddne.repro.camera.learn import FrameLabeller  # this brings torch
 
     with tempfile.TemporaryDirectory() as scratch:
         picked = camera.pick(Path(scratch, "clips"))

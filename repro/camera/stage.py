@@ -12,7 +12,7 @@ import yaml
 
 from gddne.repro.camera.cutouts import write_cutouts
 from gddne.repro.camera.frames import CameraFrame, Footage, are_copies
-from gddne.repro.camera.learn import FrameLabeller, Products
+from gddne.repro.camera.products import Products
 from gddne.repro.camera.style import picture_settings, scene_size, size_settings, sizes_by_class
 from gddne.repro.project.captures import DONE
 from gddne.repro.project.record import CAMERA, mark_done
@@ -74,6 +74,8 @@ def _usable(footage: Footage, photos: Photos, scratch: Path) -> list[CameraFrame
 def _label_and_measure(
     frames: list[CameraFrame], products: Products, known: list[Photo], folder: Path, scratch: Path
 ) -> None:
+    from gddne.repro.camera.learn import FrameLabeller  # this brings torch
+
     classes = tuple(products.classes)
     labeller = FrameLabeller(products, known, frames, scratch)
     size_wh = scene_size(usual_size(image_size_wh(frame.path) for frame in frames))

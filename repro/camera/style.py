@@ -8,9 +8,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.stats import triang
 
-from gddne.repro.camera.learn import Products
+from gddne.repro.camera.products import Products
 from gddne.repro.capture.imaging import blurred
 from gddne.repro.detect.boxes import relative_sizes
 from gddne.runtime.labels.label import Label
@@ -111,6 +110,8 @@ def size_settings(seen: dict[int, np.ndarray], products: Products) -> dict[str, 
 
 def _range_like(sizes: np.ndarray) -> np.ndarray:
     """The --scale whose draws have the median and the spread of `sizes`. Its ends are rare."""
+    from scipy.stats import triang  # slow to import
+
     small, median, large = np.quantile(sizes, SIZE_QUANTILES)
     first, middle, last = triang.ppf(SIZE_QUANTILES, USUAL_NEARNESS)
     ratio = max((large / small) ** (1 / (last - first)), LEAST_SIZE_RANGE)
