@@ -8,6 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from scipy.stats import triang
 
 from gddne.repro.camera.products import Products
 from gddne.repro.capture.imaging import blurred
@@ -110,8 +111,6 @@ def size_settings(seen: dict[int, np.ndarray], products: Products) -> dict[str, 
 
 def _range_like(sizes: np.ndarray) -> np.ndarray:
     """The --scale whose draws have the median and the spread of `sizes`. Its ends are rare."""
-    from scipy.stats import triang  # slow to import
-
     small, median, large = np.quantile(sizes, SIZE_QUANTILES)
     first, middle, last = triang.ppf(SIZE_QUANTILES, USUAL_NEARNESS)
     ratio = max((large / small) ** (1 / (last - first)), LEAST_SIZE_RANGE)
