@@ -23,7 +23,9 @@ MOST_ASPECT = 4
 FEWEST_FOR_A_SIZE = 3  # objects of one class
 TRIAL_SCALE, TRIAL_SCENES_A_CLASS = 0.2, 4
 SIZE_QUANTILES = 0.05, 0.5, 0.95
-LEAST_SIZE_RANGE = 2  # as a ratio; a short clip may show every object at one distance
+# As a ratio. Footage shows few of the places where an object will stand, so it only ever widens
+# the usual range, and moves it.
+LEAST_SIZE_RANGE = USUAL.scale[1] / USUAL.scale[0]
 FEWEST_OBJECTS = 3
 NOISE_KERNEL = np.outer([1, -2, 1], [1, -2, 1]) / 6  # Immerkaer, 1996: it leaves only the noise
 MEDIAN_TO_SIGMA = 1.4826

@@ -13,7 +13,10 @@ from gddne.runtime.labels.masks import Bitmap
 # Plain products score lower than distinct ones, and so do the things that resemble them. So these
 # are shares of a class's level, which is the mean score of its best few boxes.
 SURE, DOUBTFUL = 0.58, 0.33  # from which a box is a label, and from which it is no background
-NESTED = 0.8  # of the smaller of two things: if they share this much, they are one object
+NESTED = 0.8  # of the smaller box: two boxes of one class that share this much show one object
+# No pixel shows two objects. A thing is part of another if it shares more than the first of these
+# shares of its outline, and it may not grow over more than the second of another's.
+MOST_SHARED, MOST_TAKEN = 0.5, 0.2
 # For a mask and its class, the outlines that make a better whole of it, the best first.
 Wholes = Callable[[Bitmap, int], Sequence[Bitmap]]
 
@@ -35,14 +38,14 @@ def labels_of(found: Found, levels: np.ndarray, present: np.ndarray, wholes: Who
 
 
 def _is_part(label: Label, others: list[Label]) -> bool:
-    """Whether it lies within another's outline, or its box nests with one of its own class."""
+    """Whether it lies mostly in another's outline, or its box nests with one of its own class."""
     box, mask = boxes_of([label]), label.region()
     rivals = boxes_of(each for each in others if each.category == label.category)
     if (intersections(box, rivals) > NESTED * areas(rivals).clip(max=areas(box))).any():
         return True
-    return any(shared_area(mask, each.region()) > NESTED * mask.area for each in others)
+    return any(shared_area(mask, each.region()) > MOST_SHARED * mask.area for each in others)
 
 
 def _is_apart(mask: Bitmap, others: list[Label]) -> bool:
     regions = (each.region() for each in others)
-    return all(shared_area(mask, each) <= (1 - NESTED) * each.area for each in regions)
+    return all(shared_area(mask, each) <= MOST_TAKEN * each.area for each in regions)

@@ -34,6 +34,10 @@ def test_the_parts_of_an_object_become_one_whole_label():
     assert chosen(*parts, wholes={half: [block(0, 40)]}) == [(0, 0, 40, False)]
 
 
+def test_two_outlines_that_mostly_overlap_are_one_object():
+    assert chosen((block(0, 20), 0, SURE), (block(8, 28), 0, SURE - 0.1)) == [(0, 0, 20, False)]
+
+
 def test_a_hidden_object_does_not_grow_over_the_one_before_it():
     front, behind = block(0, 20), block(20, 28)
     wholes = {behind: [block(0, 28), block(20, 32)]}
