@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
-from gddne.runtime.console import say
+from gddne.runtime.console import quiet, say
 from gddne.runtime.digests import file_digests
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest
@@ -34,7 +35,7 @@ class Photos:
         }
         self.folders = [*textures.values(), settings.backgrounds, settings.distractors]
         self.folders += settings.real_val, settings.real_train
-        self.classes, self.settings = classes, settings
+        self.classes, self.settings, self._frames = classes, settings, frames
         self.pools: dict[str, PhotoPool] = {}
         self.digests: dict[str, str] = {}
         self.real = {"train": self._real(settings.real_train), "val": self._real(settings.real_val)}
@@ -59,7 +60,8 @@ class Photos:
 
     def _find(self, folder: Path) -> list[Photo]:
         numbered = self.classes if self.settings.classes or len(self.classes) == 1 else None
-        return find_photos(folder, numbered)
+        with quiet() if folder == self._frames else nullcontext():  # the build has told of those
+            return find_photos(folder, numbered)
 
     def _add_pool(self, name: str, photos: list[Photo], folder: Path) -> None:
         self.pools[name] = make_pool(photos, folder, self.settings.seed)

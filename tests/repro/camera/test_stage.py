@@ -77,6 +77,7 @@ def test_a_rerun_reuses_the_labels_and_flags_override_the_camera(built):
     frames = built.place / "frames"
     output = built.build("--camera", frames)
     assert "Looking for" not in output
+    assert "photos have labels" not in output
     assert dataset_in(output) == str(built.dataset)
     seen = yaml.safe_load((built.camera / "settings.yaml").read_text())
     # The default's own value, which must still count as the user's choice.
