@@ -63,7 +63,8 @@ class Candidates:
 
     def anything(self, count: int, rng: np.random.Generator) -> list[np.ndarray]:
         """Whatever lies in some boxes that are put at random."""
-        sides = np.exp(rng.uniform(*np.log(ANY_SIDES), (count, 1))).clip(max=self._size_wh)
+        low, high = np.log(ANY_SIDES)
+        sides = np.exp(rng.uniform(low, high, (count, 1))).clip(max=self._size_wh)
         corners = rng.random((count, 2)) * (self._size_wh - sides)
         return [self.thing(x.mask) for x in self.outline(np.hstack([corners, corners + sides]))]
 
