@@ -14,7 +14,7 @@ from torch import Tensor
 
 from gddne.repro.detect.features import Features
 from gddne.runtime.images import HALF_LEVEL, bounds_above
-from gddne.runtime.sources.cutouts import SAMPLE_STEP, read_cutout
+from gddne.runtime.sources.cutouts import read_cutout, sampled
 
 VIEWS = 60  # of a class
 
@@ -41,8 +41,7 @@ class Views:
     def _of_class(self, files: Sequence[Path]) -> Tensor | None:
         if not files:
             return None
-        picks = np.unique((np.arange(VIEWS) * SAMPLE_STEP % 1 * len(files)).astype(int))
-        laid = [_along_axis(read_cutout(files[index])) for index in picks]
+        laid = [_along_axis(read_cutout(path)) for path in sampled(files, VIEWS)]
         return self._vectors(laid + [cv2.rotate(each, cv2.ROTATE_180) for each in laid]).half()
 
     def _vectors(self, things: Sequence[np.ndarray]) -> Tensor:

@@ -1,6 +1,6 @@
 """Sprites read from a folder of RGBA cut-outs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,12 @@ REMEDY = "Cut-outs are RGBA images; `repro capture FOLDER --cutouts DIR` makes t
 
 def find_cutouts(folder: Path) -> list[Path]:
     return [path for path in find_files(folder, IMAGE_SUFFIXES) if not is_companion(path)]
+
+
+def sampled(files: Sequence[Path], most: int) -> list[Path]:
+    """Some of a capture's files, from all its heights and sides."""
+    picks = np.unique((np.arange(most) * SAMPLE_STEP % 1 * len(files)).astype(int))
+    return [files[index] for index in picks.tolist()]
 
 
 def _pose(path: Path) -> tuple[float, float] | None:
@@ -90,8 +96,7 @@ class CutoutSource:
     @cached_property
     def extent(self) -> float:
         posed = [path for path in self.files if _pose(path)] or self.files
-        picks = np.unique((np.arange(SIZE_SAMPLES) * SAMPLE_STEP % 1 * len(posed)).astype(int))
-        return max(threaded(lambda index: _extent(read_cutout(posed[index])), picks))
+        return max(threaded(lambda path: _extent(read_cutout(path)), sampled(posed, SIZE_SAMPLES)))
 
     @property
     def bank_bytes(self) -> float:
