@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 from gddne.runtime.console import quiet, say
@@ -35,21 +34,22 @@ class Photos:
         }
         self.folders = [*textures.values(), settings.backgrounds, settings.distractors]
         self.folders += settings.real_val, settings.real_train
-        self.classes, self.settings, self._frames = classes, settings, frames
+        self.classes, self.settings = classes, settings
         self.pools: dict[str, PhotoPool] = {}
         self.digests: dict[str, str] = {}
         self.real = {"train": self._real(settings.real_train), "val": self._real(settings.real_val)}
         self.val = 0 if self.real["val"] else settings.val
         self._check_real_photos()
-        if frames:
-            self.real["train"] += with_classes(self._find(frames), classes, frames)
+        with quiet():  # whoever labelled them has told of them
+            own = with_classes(self._find(frames), classes, frames) if frames else []
+        self.real["train"] += own
         if folder := settings.real_train or frames:
             self._add_pool("real", self.real["train"], folder)
         backgrounds, held = textures.pop("background", settings.backgrounds), self.real["val"]
         if style.background not in FILLS:
-            if not (backgrounds := backgrounds or frames):
+            if not (folder := backgrounds or frames):
                 raise GddneError("--backgrounds", "it is missing", "Name a folder of photos.")
-            held = self._add_backgrounds(backgrounds)
+            held = self._add_backgrounds(self._places(folder) if backgrounds else own, folder)
         for name, folder in textures.items():
             unlabelled = [Photo(photo.path, photo.digest) for photo in self._find(folder)]
             self._add_pool(name, _apart_from(held, unlabelled, folder), folder)
@@ -60,8 +60,7 @@ class Photos:
 
     def _find(self, folder: Path) -> list[Photo]:
         numbered = self.classes if self.settings.classes or len(self.classes) == 1 else None
-        with quiet() if folder == self._frames else nullcontext():  # the build has told of those
-            return find_photos(folder, numbered)
+        return find_photos(folder, numbered)
 
     def _add_pool(self, name: str, photos: list[Photo], folder: Path) -> None:
         self.pools[name] = make_pool(photos, folder, self.settings.seed)
@@ -101,10 +100,10 @@ class Photos:
         # Beside labelled photos, a video is likely to show the same objects, with no labels.
         return photos if any(photo.labels for photo in photos) else photos + frames_in(source)
 
-    def _add_backgrounds(self, folder: Path) -> list[Photo]:
+    def _add_backgrounds(self, places: list[Photo], folder: Path) -> list[Photo]:
         """Split the backgrounds into two pools, and return the photos that validation shows."""
         real = self.real["train"]
-        every = _apart_from(self.real["val"], self._places(folder), folder)
+        every = _apart_from(self.real["val"], places, folder)
         in_real = {photo.digest for photo in real}
         own = [photo for photo in every if photo.digest not in in_real]
         own = _without_unlabelled_copies(own, real, folder)
