@@ -131,7 +131,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     style = replace(recipe.style, background="black") if can_wait else recipe.style
     photos = Photos(classes, recipe.scenes, style)
     check_apart(out, *photos.folders)
-    for setting in ("class_weights", "real_sizes"):
+    for setting in ("class_weights", "real_sizes", "tints"):
         per_class(recipe.style, setting, classes)
     with locked(out / ".lock"):
         capture_all(footage, stored, recipe.train.device)

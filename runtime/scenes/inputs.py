@@ -40,7 +40,7 @@ MAX_SHARP_ZOOM = 2.0  # enlargement beyond which a paste is visibly softer than 
 SMALL_JOB_USES = 4
 
 
-def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, float]:
+def per_class(style: Style, setting: str, classes: list[str]) -> dict[str, Any]:
     values = {}
     for name, value in (getattr(style, setting) or {}).items():
         if not (found := matching_class(name, classes, flag(setting))):
@@ -180,6 +180,7 @@ def _index(
         tuple(own.values()),
         tuple((shares / shares[-1]).tolist()),
         tuple(sizes.get(name, 0) / max(sizes.values()) for name in classes) if sizes else None,
+        tuple(map(per_class(style, "tints", classes).get, classes)),
         ranges[distractors] if distractors else None,
         ranges[shapes] if shapes else None,
         sum(each.size for each in ranges.values()),

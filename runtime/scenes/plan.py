@@ -16,6 +16,8 @@ DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are
 ON_REAL_PHOTOS = 1 / 3  # of the usual number of instances, since such a photo has its own
 DEPTH_JITTER = 0.05  # of the range of scales, among objects that have their real sizes
 USUAL_NEARNESS = 0.4  # the likeliest place in the range of scales
+Tint = tuple[float, ...]  # gains in red, green and blue
+AS_SEEN = 1.0, 1.0, 1.0  # the tint of a cut-out from the scenes' own camera
 
 
 class SpriteRange(NamedTuple):
@@ -34,6 +36,7 @@ class SpriteIndex:
     by_class: tuple[tuple[SpriteRange, ...], ...]
     shares: tuple[float, ...]  # of the classes, cumulative, so the last is 1
     sizes: tuple[float, ...] | None  # of the classes, over the largest's
+    tints: tuple[Tint | None, ...]  # of the classes
     distractors: SpriteRange | None
     shapes: SpriteRange | None
     count: int
@@ -49,6 +52,7 @@ class PlannedInstance(NamedTuple):
     paper_transform: tuple[float, ...] | None = None  # the paper's t, whoever applies it
     made: bool = False  # a distractor that is a made shape
     model_made: bool = False
+    tint: Tint | None = None  # if it is known how the scenes' camera shows it
 
 
 class ScenePlan(NamedTuple):
@@ -131,7 +135,8 @@ class Planner:
         else:
             pixels = self._pixels(_nearness(rng))
         sprite, unchecked = source.first + view, source.model_made
-        return PlannedInstance(sprite, category, pixels, transform, paper_t, model_made=unchecked)
+        tint = AS_SEEN if unchecked else self.sprites.tints[category]
+        return PlannedInstance(sprite, category, pixels, transform, paper_t, False, unchecked, tint)
 
     def _pixels(self, nearness: float) -> float:
         low, high = self.style.scale
@@ -140,10 +145,13 @@ class Planner:
     def _transform(self, rng: random.Random) -> Transform:
         style = self.style
         stretch = math.log1p(style.stretch) * rng.uniform(-0.5, 0.5)
+        is_turned = style.any_way_up and rng.random() < style.any_way_up
         return Transform(
             log_stretch_x=stretch,
             log_stretch_y=-stretch,
-            rotation_radians=math.radians(rng.uniform(*style.rotation)),
+            rotation_radians=math.radians(
+                rng.uniform(*(-180, 180) if is_turned else style.rotation)
+            ),
             log_brightness=math.log(2) * style.exposure * rng.uniform(-1, 1),
             log_saturation=2 * style.colour * rng.uniform(-1, 1),
         )

@@ -9,7 +9,7 @@ import click
 from gddne.runtime.errors import GddneError
 from gddne.runtime.settings import Number, PerName, Settings, Several, Span, setting
 
-MAX_SIDE, MAX_THINGS = 8192, 500
+MAX_SIDE, MAX_THINGS, MAX_TINT = 8192, 500, 16
 SHARE = Number(0, 1)
 COUNTS = Span(click.IntRange(0, MAX_THINGS))
 FILLS = ("unaltered", "white", "black", "uniform", "noise")
@@ -64,6 +64,7 @@ class Style(Settings):
     rotation: tuple[float, float] = setting(
         (-35, 35), Span(Number(-180, 180)), "Rotation in the image plane, in degrees."
     )
+    any_way_up: float = setting(0, SHARE, "Share of things that get any rotation instead.")
     stretch: float = setting(0.12, Number(0, 1), "Largest change of an object's aspect ratio.")
     mirror: bool = setting(False, click.BOOL, "Flip half the objects. It reverses print.")
     paper_transforms: bool = setting(
@@ -84,6 +85,12 @@ class Style(Settings):
     exposure: float = setting(0.6, Number(0, 4), "Largest change of an object's light, in stops.")
     colour: float = setting(
         0.15, Number(0, 1), "Largest colour cast; saturation varies twice that."
+    )
+    tints: dict[str, tuple[float, ...]] | None = setting(
+        None,
+        PerName(Several(Number(0, MAX_TINT), ":", 3)),
+        "Each class's gains in red, green and blue, from its capture's light to the scenes':"
+        " cup=0.8:0.9:0.7.",
     )
     contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")

@@ -2,10 +2,12 @@
 
 import colorsys
 import random
+from operator import mul
 
 import cv2
 import numpy as np
 
+from gddne.runtime.scenes.plan import AS_SEEN
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
 from gddne.runtime.sources.shapes import SHAPE_GREY
@@ -36,20 +38,23 @@ def _raise_contrast(warped: WarpedSprite, stops: float, rng: random.Random) -> N
 
 
 def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
-    t, level = warped.instance.transform, max(*warped.sprite.colour, 1)
+    t, known = warped.instance.transform, warped.instance.tint
+    own = known or AS_SEEN
+    level = max(*map(mul, warped.sprite.colour, own), 1)
     if style.contrast:
         _raise_contrast(warped, style.contrast, rng)
-    if not (t.log_brightness or t.log_saturation):
+    if not (t.log_brightness or t.log_saturation or known):
         return
     gain = 1.0
     if style.exposure:
         # A camera exposes for its scene: a dark object may come out lighter, and a white one never
         # so light that its shape is lost.
-        gain = 2 ** (2 * style.exposure * max(0, 1 - level / 128) * rng.random())
+        darkness = 0 if known else max(0, 1 - level / 128)
+        gain = 2 ** (2 * style.exposure * darkness * rng.random())
         gain *= min(1, MAX_MEAN_LEVEL / (level * 2**style.exposure))
     warmth = rng.uniform(-1, 1)
-    tints = (WARMTH_SHARE * way * warmth + TINT_SHARE * rng.uniform(-1, 1) for way in (1, 0, -1))
-    casts = [[gain * (1 + style.colour * tint)] for tint in tints]
+    shifts = (WARMTH_SHARE * way * warmth + TINT_SHARE * rng.uniform(-1, 1) for way in (1, 0, -1))
+    casts = [[gain * each * (1 + style.colour * shift)] for each, shift in zip(own, shifts)]
     warped.on_black = cv2.transform(warped.on_black, colour_matrix(t) * casts)
 
 

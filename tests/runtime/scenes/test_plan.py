@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from runtime.scenes.making import labels, scenes
 
+from gddne.runtime.images import write_image
 from gddne.runtime.scenes.plan import Planner
 from gddne.runtime.scenes.style import Style
 
@@ -43,3 +44,10 @@ def test_the_paper_style_has_22_combinations_in_equal_shares(request, source):
     kinds = np.add.reduceat(np.abs([label.transform for label in found]), [0, 2, 3, 5, 6, 7], 1) > 0
     assert Counter(Counter(map(tuple, kinds)).values()) == {2: 22}
     assert kinds.sum(1).max() == 2
+
+
+def test_a_share_of_the_objects_lie_any_way_up(tmp_path):
+    write_image(tmp_path / "bar/a.png", np.full((10, 60, 4), 255, np.uint8))
+    found = labels(tmp_path, 300, objects=1, rotation=0, truncation=0, any_way_up=0.4)
+    on_end = [label.xywh[3] > label.xywh[2] for label in found]
+    assert np.mean(on_end) == pytest.approx(0.4 / 2, abs=0.06)

@@ -13,7 +13,9 @@ from gddne.runtime.scenes.style import Style
 def plans(classes, views, scenes, seed=0, objects=15):
     sprite_ranges = tuple((SpriteRange(number * views, views),) for number in range(classes))
     shares = tuple((np.arange(1, classes + 1) / classes).tolist())
-    sprite_index = SpriteIndex(sprite_ranges, shares, None, None, None, classes * views)
+    sprite_index = SpriteIndex(
+        sprite_ranges, shares, None, (None,) * classes, None, None, classes * views
+    )
     planner = Planner(sprite_index, Style(objects=objects, empty=0), seed, 0.1, 0)
     return [planner.plan(index).instances for index in range(scenes)]
 
