@@ -20,8 +20,13 @@ from gddne.runtime.scenes.style import Style
 MOST_KNOWN = 60  # of the user's labelled photos
 MOSAICS = 40
 # The products' sizes and angles are not known yet, so these are wide.
-WIDE = Style(scale=(0.07, 0.75), objects=(10, 16), distractor_count=(8, 14), rotation=(-45, 45))
-ANY_WAY_UP = 0.25  # share of the scenes
+WIDE = Style(
+    scale=(0.07, 0.75),
+    objects=(10, 16),
+    distractor_count=(8, 14),
+    rotation=(-45, 45),
+    any_way_up=0.25,
+)
 
 
 class FrameLabeller:
@@ -43,6 +48,7 @@ class FrameLabeller:
         self._labeller = Labeller(probe, sam, scenes, given)
         labelled = zip(frames, real, self._labeller.learn(real, products.cutouts()))
         self._learned = {frame: (each.shown_wh, labels) for frame, each, labels in labelled}
+        self.sightings = self._labeller.sightings
 
     def labels(self, frame: CameraFrame, size_wh: tuple[int, int]) -> list[Label]:
         """Of any frame, as they lie at that size. A doubtful one is a crowd."""
@@ -63,11 +69,8 @@ def _scenes(
         _write_mosaics(frames, folder := scratch / "backgrounds")
         products = replace(products, settings=replace(products.settings, backgrounds=folder))
         style = replace(style, remix=1)
-    count = scenes_needed(len(products.classes))
-    turned = round(ANY_WAY_UP * count)
-    kinds = (count - turned, style), (turned, replace(style, rotation=(-180, 180)))
-    made = (scene for seed, kind in enumerate(kinds) for scene in products.scenes(*kind, seed))
-    return [probe.example(s.image, s.labels) for s in progress(made, "scenes", total=count)]
+    made = products.scenes(scenes_needed(len(products.classes)), style)
+    return [probe.example(scene.image, scene.labels) for scene in progress(made, "scenes")]
 
 
 def _write_mosaics(frames: list[Example], folder: Path) -> None:

@@ -30,9 +30,9 @@ class Products:
         named = [(spellings[each.name], path) for each in folders for path in find_cutouts(each)]
         return [[path for name, path in named if name == own] for own in self.classes]
 
-    def scenes(self, count: int, style: Style, seed: int) -> Scenes:
+    def scenes(self, count: int, style: Style) -> Scenes:
         """Their classes are in this order, and they show no labelled or validation photo."""
-        plain = replace(self.settings, seed=seed, val=0, real_train=None, chunk=count)
+        plain = replace(self.settings, seed=0, val=0, real_train=None, chunk=count)
         with quiet():
             photos = Photos(list(self.classes), plain, style)
             return Scenes(self.sources, count, plain, style, photos)

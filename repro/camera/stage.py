@@ -13,7 +13,13 @@ import yaml
 from gddne.repro.camera.cutouts import write_cutouts
 from gddne.repro.camera.frames import CameraFrame, Footage, are_copies
 from gddne.repro.camera.products import Products
-from gddne.repro.camera.style import picture_settings, scene_size, size_settings, sizes_by_class
+from gddne.repro.camera.style import (
+    picture_settings,
+    scene_size,
+    size_settings,
+    sizes_by_class,
+    view_settings,
+)
 from gddne.repro.project.captures import DONE
 from gddne.repro.project.record import CAMERA, mark_done
 from gddne.runtime.console import say
@@ -30,7 +36,7 @@ from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.style import Style
 
-LABELLER_VERSION = "2"  # raised whenever the same inputs come to give other labels
+LABELLER_VERSION = "3"  # raised whenever the same inputs come to give other labels
 FRAMES, CUTOUTS, SETTINGS = "frames", "cutouts", "settings.yaml"
 SIZES = {"scale", "real_sizes"}  # the rest of what `size_settings` gives follows from these
 
@@ -89,7 +95,7 @@ def _label_and_measure(
         write_file(folder / FRAMES / scene.file_name, scene.jpeg)
         annotations.append(scene.annotation(classes))
     write_coco(folder / FRAMES / "instances.json", annotations, classes, outlines=True)
-    write_cutouts(folder / FRAMES, annotations, folder / CUTOUTS)
+    write_cutouts(labeller.sightings, classes, folder / CUTOUTS)
     write_preview(folder, [(folder / FRAMES / each.file_name, each) for each in annotations])
     counts = Counter(label.category for each in annotations for label in each.labels)
     say(f"  {', '.join(f'{counts[n]:,} {name}' for n, name in enumerate(classes))}")
@@ -100,6 +106,7 @@ def _label_and_measure(
         whole = image_size_wh(photo.path)
         labelled.append((tuple(photo.numbered(photo.labels_at(whole), classes)), whole))
     seen = {"size": "{}x{}".format(*size_wh), **size_settings(sizes_by_class(labelled), products)}
+    seen |= view_settings(labeller.sightings, classes)
     seen |= picture_settings(reduced(frame.read(), max(size_wh)) for frame in frames)
     flags = {name.replace("_", "-"): value for name, value in seen.items()}
     text = yaml.safe_dump(flags, allow_unicode=True, default_flow_style=None, sort_keys=False)
@@ -111,6 +118,7 @@ def matched_style(style: Style, chosen: Collection[str], folder: Path) -> Style:
     usual = Style().saved()
     own = {*chosen, *(name for name, value in style.saved().items() if value != usual[name])}
     own |= {*SIZES, "objects", "distractor_count"} if own & SIZES else set()
+    own |= {"any_way_up"} if "rotation" in own else set()
     seen = {k: v for k, v in Style.from_file(folder / SETTINGS).items() if k not in own}
     say(f"From {folder / SETTINGS}: {', '.join(seen).replace('_', '-') or 'nothing'}")
     return replace(style, **seen)

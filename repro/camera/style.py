@@ -13,14 +13,15 @@ from scipy.stats import triang
 from gddne.repro.camera.products import Products
 from gddne.repro.capture.imaging import blurred
 from gddne.repro.detect.boxes import relative_sizes
+from gddne.repro.detect.sighting import Match, Sighting
 from gddne.runtime.labels.label import Label
 from gddne.runtime.scenes.plan import USUAL_NEARNESS
-from gddne.runtime.scenes.style import Style
+from gddne.runtime.scenes.style import MAX_TINT, Style
 
 Labelled = tuple[Sequence[Label], tuple[int, int]]  # with the image's width and height
 USUAL = Style()
 MOST_ASPECT = 4
-FEWEST_FOR_A_SIZE = 3  # objects of one class
+FEWEST_SEEN = 3  # objects of one class, that give it a size and a tint
 TRIAL_SCALE, TRIAL_SCENES_A_CLASS = 0.2, 4
 SIZE_QUANTILES = 0.05, 0.5, 0.95
 # As a ratio. Footage shows few of the places where an object will stand, so it only ever widens
@@ -69,6 +70,24 @@ def picture_settings(images: Iterable[np.ndarray]) -> dict[str, Any]:
     }
 
 
+def view_settings(
+    sightings: Sequence[tuple[Sighting, Match]], classes: Sequence[str]
+) -> dict[str, Any]:
+    """How the objects differ from their captures' views, in colour and in standing upright."""
+    seen = defaultdict(list)
+    for sighting, match in sightings:
+        seen[sighting.category].append(match.log_gains)
+    tints = {
+        name: np.exp(np.median(seen[category], 0)).clip(max=MAX_TINT).round(2).tolist()
+        for category, name in enumerate(classes)
+        if len(seen[category]) >= FEWEST_SEEN
+    }
+    if not tints:
+        return {}
+    turned = sum(match.is_turned for _, match in sightings) / len(sightings)
+    return {"any_way_up": round(turned, 2), "tints": tints}
+
+
 def sizes_by_class(images: Iterable[Labelled]) -> dict[int, np.ndarray]:
     found = defaultdict(list)
     for labels, size_wh in images:
@@ -89,12 +108,12 @@ def size_settings(seen: dict[int, np.ndarray], products: Products) -> dict[str, 
         "objects": 6,
     }
     trial = replace(USUAL, scale=(TRIAL_SCALE, TRIAL_SCALE), background="black", **apart)
-    scenes = products.scenes(TRIAL_SCENES_A_CLASS * len(products.classes), trial, seed=0)
+    scenes = products.scenes(TRIAL_SCENES_A_CLASS * len(products.classes), trial)
     pasted = sizes_by_class((scene.labels, trial.size) for scene in scenes)
     scales = {
         category: sizes * TRIAL_SCALE / np.median(pasted[category])
         for category, sizes in seen.items()
-        if len(sizes) >= FEWEST_FOR_A_SIZE and category in pasted
+        if len(sizes) >= FEWEST_SEEN and category in pasted
     }
     if not scales:
         return {}

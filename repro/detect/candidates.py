@@ -4,6 +4,7 @@ The probe's boxes are rough. An outline gives a tight box, and hides the clutter
 when it is compared with the products.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from gddne.repro.capture.matting.sam import Prediction, Sam
 from gddne.repro.detect.boxes import pairwise_iou
 from gddne.repro.detect.features import DESCRIPTOR_SIZE, Features, cut_out
 from gddne.repro.detect.probe import Proposals
+from gddne.repro.detect.sighting import Match
 from gddne.repro.detect.views import Views
 from gddne.runtime.labels.masks import Bitmap, overlap
 
@@ -53,6 +55,7 @@ class Candidates:
         self._scores = np.zeros((0, 0))
         self._descriptors: dict[int, np.ndarray] = {}
         self._wholes: dict[tuple[Bitmap, int], list[Bitmap]] = {}
+        self._matches: dict[tuple[Bitmap, int], Match] = {}
 
     def outline(self, boxes: np.ndarray) -> list[Outline]:
         three_each = self._sam.from_boxes(self._encoded(), boxes.tolist()) if len(boxes) else []
@@ -68,12 +71,19 @@ class Candidates:
         corners = rng.random((count, 2)) * (self._size_wh - sides)
         return [self.thing(x.mask) for x in self.outline(np.hstack([corners, corners + sides]))]
 
+    def matches(self, views: Views, pairs: Sequence[tuple[Bitmap, int]]) -> list[Match]:
+        """For each mask and class."""
+        fresh = [pair for pair in pairs if pair not in self._matches]
+        things, categories = [self.thing(mask) for mask, _ in fresh], [each for _, each in fresh]
+        self._matches.update(zip(fresh, views.matches(things, categories)))
+        return [self._matches[pair] for pair in pairs]
+
     def wholes(self, views: Views, mask: Bitmap, category: int) -> list[Bitmap]:
         """The larger outlines that are more like the class's views, the most alike first."""
         if (key := (mask, category)) not in self._wholes:
             masks = [mask, *self._larger(mask)]
-            likeness = views.likeness(list(map(self.thing, masks)), category) if masks[1:] else [0]
-            order = np.argsort(np.negative(likeness), stable=True).tolist()
+            matches = self.matches(views, [(each, category) for each in masks])
+            order = np.argsort([-each.likeness for each in matches], stable=True).tolist()
             self._wholes[key] = [masks[number] for number in order[: order.index(0)]]
         return self._wholes[key]
 

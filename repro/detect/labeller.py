@@ -16,11 +16,14 @@ from gddne.repro.detect.boxes import boxes_of
 from gddne.repro.detect.candidates import Candidates, Found
 from gddne.repro.detect.features import cut_out
 from gddne.repro.detect.probe import Example, Probe
-from gddne.repro.detect.selection import labels_of
-from gddne.repro.detect.verifier import Described, Verifier, mean_of_largest
+from gddne.repro.detect.selection import DOUBTFUL, labels_of
+from gddne.repro.detect.sighting import Match, Sighting
+from gddne.repro.detect.support import Claim, Support
+from gddne.repro.detect.verifier import KNOWN, Described, Verifier, mean_of_largest
 from gddne.repro.detect.views import Views
 from gddne.runtime.console import progress, say
 from gddne.runtime.labels.label import Label
+from gddne.runtime.labels.masks import Bitmap
 from gddne.runtime.photos.varied import evenly
 
 LEVEL_BOXES, LEAST_LEVEL = 5, 0.45  # a class's level is the mean score of its best few boxes
@@ -34,6 +37,7 @@ LATER_STEPS, LATER_RATE = 200, 2e-3
 REAL_SHARE = 0.4  # of what the probe is shown, where there are real frames
 KNOWN_WEIGHT = 2  # of a photo that the user labelled, against a frame that we did
 MOST_ROUNDS, LEAST_GAIN = 3, 1.02  # another round follows one that added this many labels
+COLOUR_POWER = 0.25  # as each likeness has in the verifier's score
 NEW_FRAME = -2  # in place of a frame's number
 
 
@@ -43,17 +47,25 @@ class Labeller:
     def __init__(self, probe: Probe, sam: Sam, scenes: list[Example], known: list[Example]) -> None:
         """`probe` has learned from the `scenes`. `known` are photos that the user labelled."""
         self._probe, self._sam, self._scenes, self._known = probe, sam, scenes, known
-        self._templates, self._given = self._described(scenes), self._described(known)
+        self._outlined = self._first_few(known)
+        self._templates, self._given = map(
+            self._described, [self._first_few(scenes), self._outlined]
+        )
         self._present = np.isin(range(probe.classes), self._given.numbers)
         if known:
             self._train([])
 
     def learn(self, frames: list[Example], cutouts: Sequence[Sequence[Path]]) -> list[list[Label]]:
-        """Learn from unlabelled frames and each class's cut-outs, and return the frames' labels."""
+        """Learn from unlabelled frames and each class's cut-outs, and return the frames' labels.
+
+        `sightings` then has every sure object, the user's too, with its match to its class's views.
+        """
         candidates, features = [self._candidates(frame) for frame in frames], self._probe.features
         some, rng = evenly(candidates, ARBITRARY_FRAMES), np.random.default_rng(0)
         things = [x for each in some for x in each.anything(ARBITRARY_THINGS // len(some), rng)]
         self._anything, self._views = features.descriptors(things), Views(features, cutouts, things)
+        things = [cut_out(x.image, x.mask) for x in self._outlined]
+        self._given_matches = self._views.matches(things, self._given.numbers.tolist())
         labels, count = self._round(frames, candidates)
         for _ in range(MOST_ROUNDS if count else 0):
             self._train([replace(frame, labels=own) for frame, own in zip(frames, labels)])
@@ -61,28 +73,37 @@ class Labeller:
             labels, count = self._round(frames, candidates)
             if count < LEAST_GAIN * before:
                 break
+        self.sightings: list[tuple[Sighting, Match]] = [*zip(self._outlined, self._given_matches)]
+        for frame, own, found in zip(frames, labels, candidates):
+            pairs = [(label.region(), label.category) for label in own if not label.crowd]
+            sure = (Sighting(category, frame.shown, mask) for mask, category in pairs)
+            self.sightings += zip(sure, found.matches(self._views, pairs))
         return labels
 
     def label(self, frame: Example) -> list[Label]:
         """After `learn`, for a frame that was not among those."""
         candidates = self._candidates(frame)
-        return self._labels(self._checked(self._found(frame, candidates), NEW_FRAME), candidates)
+        found = self._checked(self._found(frame, candidates), NEW_FRAME)
+        return self._labels(self._claims(found, candidates, NEW_FRAME), candidates)
 
     def _candidates(self, example: Example) -> Candidates:
         return Candidates(example.shown, self._sam, self._probe.features)
 
-    def _described(self, examples: Iterable[Example]) -> Described:
-        """The first few objects of each class."""
-        things, categories, seen = list[np.ndarray](), list[int](), Counter[int]()
+    def _first_few(self, examples: Iterable[Example]) -> list[Sighting]:
+        """Of each class's objects."""
+        found, seen = list[Sighting](), Counter[int]()
         for example in examples:
             labels = [x for x in example.labels if not x.crowd and seen[x.category] < TEMPLATES]
             boxes = boxes_of(label for label in labels if not label.mask)
             outlines = iter(self._candidates(example).outline(boxes))
             masks = [x.region() if x.mask else next(outlines).mask for x in labels]
-            things += (cut_out(example.image, mask) for mask in masks)
-            categories += (label.category for label in labels)
+            found += (Sighting(x.category, example.shown, mask) for x, mask in zip(labels, masks))
             seen.update(label.category for label in labels)
-        return Described(self._probe.features.descriptors(things), np.array(categories, int))
+        return found
+
+    def _described(self, objects: list[Sighting]) -> Described:
+        descriptors = self._probe.features.descriptors([cut_out(x.image, x.mask) for x in objects])
+        return Described(descriptors, np.array([each.category for each in objects], int))
 
     def _train(self, frames: list[Example]) -> None:
         scenes, real = self._scenes, np.array([KNOWN_WEIGHT] * len(self._known) + [1] * len(frames))
@@ -105,7 +126,13 @@ class Labeller:
         found = [self._checked(each, number) for number, each in enumerate(found)]
         scores = np.concatenate([each.scores for each in found])
         self._levels = mean_of_largest(scores.T, LEVEL_BOXES).clip(LEAST_LEVEL)
-        labels = list(map(self._labels, progress(found, "outlining objects"), candidates))
+        claims = list(map(self._claims, found, candidates, range(len(found))))
+        vectors = self._verifier.vectors(self._given.descriptors)
+        given = zip(self._given.numbers, vectors, self._given_matches)
+        every = [Claim(KNOWN, category, vector, 1, match) for category, vector, match in given]
+        every += (claim for own in claims for claim in own.values())
+        self._support = Support(every, self._probe.classes)
+        labels = list(map(self._labels, progress(claims, "outlining objects"), candidates))
         count = sum(not label.crowd for own in labels for label in own)
         say(f"  sure of {count:,} objects")
         return labels, count
@@ -119,15 +146,34 @@ class Labeller:
         boxes = [(own, mask) for each, own in zip(found, candidates) for mask in each.masks]
         opinions = self._verifier.first_opinion[:, category]
         best = np.argsort(-opinions)[: count + SPARE_BOXES].tolist()
-        likeness = self._views.likeness([boxes[n][0].thing(boxes[n][1]) for n in best], category)
+        pairs = (boxes[number] for number in best)
+        likeness = [own.matches(self._views, [(x, category)])[0].likeness for own, x in pairs]
         return float(mean_of_largest(np.sqrt(opinions[best] * likeness)[None], count)[0])
 
     def _checked(self, found: Found, number: int) -> Found:
         return found._replace(scores=self._verifier.scores(_in_frame(found, number), found.scores))
 
-    def _labels(self, found: Found, candidates: Candidates) -> list[Label]:
+    def _claims(self, found: Found, candidates: Candidates, frame: int) -> dict[Bitmap, Claim]:
+        """Of the things that score well enough to be more than background."""
+        categories, scores = found.scores.argmax(1).tolist(), found.scores.max(1)
+        likely = np.flatnonzero(scores >= DOUBTFUL * self._levels[categories]).tolist()
+        matches = candidates.matches(self._views, [(found.masks[n], categories[n]) for n in likely])
+        vectors = self._verifier.vectors(found.descriptors)
+        return {
+            found.masks[n]: Claim(frame, categories[n], vectors[n], float(scores[n]), match)
+            for n, match in zip(likely, matches)
+        }
+
+    def _labels(self, claims: dict[Bitmap, Claim], candidates: Candidates) -> list[Label]:
+        """A thing of quite another colour is background, and so is taught as no product."""
+        support, least = self._support, DOUBTFUL * self._levels
+        things = [
+            Label(x.category, mask.bounds, mask, score=round(x.score * support.of(x), 3))
+            for mask, x in claims.items()
+            if x.score * support.colour_fit(x) ** COLOUR_POWER >= least[x.category]
+        ]
         wholes = partial(candidates.wholes, self._views)
-        return labels_of(found, self._levels, self._present, wholes)
+        return labels_of(things, self._levels, self._present, wholes)
 
 
 def _in_frame(found: Found, number: int) -> Described:

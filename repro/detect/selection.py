@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from gddne.repro.detect.boxes import areas, boxes_of, intersections
-from gddne.repro.detect.candidates import Found, shared_area
+from gddne.repro.detect.candidates import shared_area
 from gddne.runtime.labels.label import Label
 from gddne.runtime.labels.masks import Bitmap
 
 # Plain products score lower than distinct ones, and so do the things that resemble them. So these
 # are shares of a class's level, which is the mean score of its best few boxes.
-SURE, DOUBTFUL = 0.58, 0.33  # from which a box is a label, and from which it is no background
+SURE, DOUBTFUL = 0.45, 0.33  # from which a box is a label, and from which it is no background
 NESTED = 0.8  # of the smaller box: two boxes of one class that share this much show one object
 # No pixel shows two objects. A thing is part of another if it shares more than the first of these
 # shares of its outline, and it may not grow over more than the second of another's.
@@ -21,15 +21,16 @@ MOST_SHARED, MOST_TAKEN = 0.5, 0.2
 Wholes = Callable[[Bitmap, int], Sequence[Bitmap]]
 
 
-def labels_of(found: Found, levels: np.ndarray, present: np.ndarray, wholes: Wholes) -> list[Label]:
+def labels_of(
+    things: Sequence[Label], levels: np.ndarray, present: np.ndarray, wholes: Wholes
+) -> list[Label]:
     """Only a class that is `present` gets sure labels. A doubtful one is a crowd."""
     sure, doubtful = list[Label](), list[Label]()
-    for mask, scores in sorted(zip(found.masks, found.scores), key=lambda pair: -pair[1].max()):
-        category, score = int(scores.argmax()), round(float(scores.max()), 3)
-        label = Label(category, mask.bounds, mask, score=score, model_made=True)
-        if (share := score / levels[category]) < DOUBTFUL or _is_part(label, sure):
+    for thing in sorted(things, key=lambda each: -(each.score or 0)):
+        label, category, mask = replace(thing, model_made=True), thing.category, thing.region()
+        if _is_part(label, sure):
             continue
-        if share >= SURE and present[category]:
+        if (label.score or 0) >= SURE * levels[category] and present[category]:
             whole = next((each for each in wholes(mask, category) if _is_apart(each, sure)), mask)
             sure.append(replace(label, xyxy=whole.bounds, mask=whole))
         else:

@@ -60,8 +60,8 @@ class Verifier:
         classes = range(scores.shape[1])
         self._templates = [templates[synthetic.numbers == category] for category in classes]
 
-        vectors = self._unit(real.descriptors - self._real_mean)
-        own = self._unit(known.descriptors - self._real_mean)
+        vectors = self.vectors(real.descriptors)
+        own = self.vectors(known.descriptors)
         self.first_opinion = opinion = scores * np.sqrt(self._synthetic_likeness(vectors))
         for _ in range(REFINEMENTS):
             self._exemplars = []
@@ -70,6 +70,10 @@ class Verifier:
                 parts = (vectors[surest], real.numbers[surest]), (given, np.full(len(given), KNOWN))
                 self._exemplars.append(Described.joined([Described(*part) for part in parts]))
             opinion = self.scores(real, scores)
+
+    def vectors(self, descriptors: np.ndarray) -> np.ndarray:
+        """Of real boxes, in the space where they are compared."""
+        return self._unit(descriptors - self._real_mean)
 
     def _unit(self, centred: np.ndarray) -> np.ndarray:
         projected = centred @ self._axes
@@ -82,7 +86,7 @@ class Verifier:
 
     def scores(self, real: Described, scores: np.ndarray) -> np.ndarray:
         """The geometric mean of the probe's scores and of the two likenesses' geometric mean."""
-        vectors = self._unit(real.descriptors - self._real_mean)
+        vectors = self.vectors(real.descriptors)
         to_synthetic = self._synthetic_likeness(vectors)
         # A box's own frame does not count, or it would vouch for itself.
         cosines = (vectors @ e.T * (real.numbers[:, None] != at) for e, at in self._exemplars)

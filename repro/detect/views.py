@@ -6,6 +6,7 @@ do, so a pillow does not pass for an egg box, nor half a box for a whole one.
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,10 +14,22 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gddne.repro.detect.features import Features
+from gddne.repro.detect.sighting import Match
 from gddne.runtime.images import HALF_LEVEL, bounds_above
 from gddne.runtime.sources.cutouts import read_cutout, sampled
 
 VIEWS = 60  # of a class
+DARKEST = 15  # levels that are added to a colour, or noise would decide a dark one's gain
+UPRIGHT = np.radians(50)  # the most that a thing leans and still stands
+CLEARLY_WORSE = 0.9  # of the best likeness
+
+
+class _ClassViews(NamedTuple):
+    """Each view comes twice, since its axis has two ends."""
+
+    vectors: Tensor
+    slopes: np.ndarray
+    log_colours: list[np.ndarray]
 
 
 class Views:
@@ -28,21 +41,29 @@ class Views:
         """`cutouts` go by class. What the arbitrary things in `anything` share is ignored."""
         self._features = features
         self._mean = features.patches(list(map(_along_axis, anything)))[0].mean(0)
-        self._views = [self._of_class(files) for files in cutouts]
+        self._views = {n: self._of_class(files) for n, files in enumerate(cutouts) if files}
 
-    def likeness(self, things: Sequence[np.ndarray], category: int) -> np.ndarray:
-        """Each thing's cosine to the class's nearest view, or 0 if the class has no capture."""
+    def matches(self, things: Sequence[np.ndarray], categories: Sequence[int]) -> list[Match]:
+        vectors = self._vectors(list(map(_along_axis, things))) if things else ()
+        return list(map(self._match, things, vectors, categories))
+
+    def _match(self, thing: np.ndarray, vector: Tensor, category: int) -> Match:
+        if category not in self._views:
+            return Match(0, np.zeros(3))
         views = self._views[category]
-        if views is None or not things:
-            return np.zeros(len(things))
-        cosines = self._vectors(list(map(_along_axis, things))) @ views.float().T
-        return cosines.amax(1).clamp(min=0).numpy()
+        cosines = (views.vectors.float() @ vector).clamp(min=0).numpy()
+        is_upright = np.cos(views.slopes - _slope(thing)) > np.cos(UPRIGHT)
+        is_turned = cosines[is_upright].max(initial=0) < CLEARLY_WORSE * cosines.max()
+        gains = _log_colour(thing) - views.log_colours[cosines.argmax()]
+        return Match(float(cosines.max()), gains, bool(is_turned))
 
-    def _of_class(self, files: Sequence[Path]) -> Tensor | None:
-        if not files:
-            return None
-        laid = [_along_axis(read_cutout(path)) for path in sampled(files, VIEWS)]
-        return self._vectors(laid + [cv2.rotate(each, cv2.ROTATE_180) for each in laid]).half()
+    def _of_class(self, files: Sequence[Path]) -> _ClassViews:
+        things = list(map(read_cutout, sampled(files, VIEWS)))
+        laid, slopes = list(map(_along_axis, things)), np.array(list(map(_slope, things)))
+        vectors = self._vectors(laid + [cv2.rotate(each, cv2.ROTATE_180) for each in laid])
+        return _ClassViews(
+            vectors.half(), np.r_[slopes, slopes + np.pi], list(map(_log_colour, things)) * 2
+        )
 
     def _vectors(self, things: Sequence[np.ndarray]) -> Tensor:
         patches, covered = self._features.patches(things)
@@ -50,11 +71,19 @@ class Views:
         return F.normalize(weighted.flatten(1))
 
 
-def _along_axis(thing: np.ndarray) -> np.ndarray:
+def _log_colour(thing: np.ndarray) -> np.ndarray:
+    return np.log(np.add(cv2.mean(thing, (thing[..., 3] > HALF_LEVEL).view(np.uint8))[:3], DARKEST))
+
+
+def _slope(thing: np.ndarray) -> float:
+    """Of its long axis, in radians."""
     moments = cv2.moments((thing[..., 3] > HALF_LEVEL).view(np.uint8))
-    slope = np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
+    return float(np.arctan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2)
+
+
+def _along_axis(thing: np.ndarray) -> np.ndarray:
     middle, side = (np.array(thing.shape[1::-1]) - 1) / 2, int(np.hypot(*thing.shape[:2])) + 2
-    turn = cv2.getRotationMatrix2D(middle.tolist(), np.degrees(slope), 1)
+    turn = cv2.getRotationMatrix2D(middle.tolist(), np.degrees(_slope(thing)), 1)
     turn[:, 2] += side / 2 - middle
     turned = cv2.warpAffine(thing, turn, (side, side), flags=cv2.INTER_CUBIC)
     x, y, width, height = bounds_above(cv2.extractChannel(turned, 3), HALF_LEVEL)

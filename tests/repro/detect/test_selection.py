@@ -1,10 +1,10 @@
 import numpy as np
 
-from gddne.repro.detect.candidates import Found
 from gddne.repro.detect.selection import labels_of
+from gddne.runtime.labels.label import Label
 from gddne.runtime.labels.masks import Bitmap
 
-SURE, DOUBTFUL, NOTHING = 0.9, 0.4, 0.1
+SURE, DOUBTFUL = 0.9, 0.4
 
 
 def block(left, right, top=0, bottom=20):
@@ -13,14 +13,13 @@ def block(left, right, top=0, bottom=20):
 
 def chosen(*things, wholes=(), present=(True, True)):
     """Each thing is a mask, a class and a score. Gives class, left, right and whether doubtful."""
-    scores = np.array([np.eye(2)[category] * score for _, category, score in things])
-    found = Found([mask for mask, _, _ in things], np.zeros(len(things)), scores)
+    found = [Label(category, mask.bounds, mask, score=score) for mask, category, score in things]
     labels = labels_of(found, np.ones(2), present, lambda mask, _: dict(wholes).get(mask, []))
     return [(each.category, *each.xyxy[::2], each.crowd) for each in labels]
 
 
-def test_a_score_makes_a_label_a_crowd_or_nothing():
-    things = (block(0, 9), 0, SURE), (block(10, 19), 1, DOUBTFUL), (block(20, 29), 0, NOTHING)
+def test_a_score_makes_a_label_or_a_crowd():
+    things = (block(0, 9), 0, SURE), (block(10, 19), 1, DOUBTFUL)
     assert chosen(*things) == [(0, 0, 9, False), (1, 10, 19, True)]
 
 
