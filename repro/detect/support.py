@@ -11,6 +11,7 @@ import numpy as np
 
 from gddne.repro.detect.sighting import Match
 from gddne.repro.detect.verifier import KNOWN, mean_of_largest
+from gddne.repro.detect.views import chroma
 
 NEIGHBOURS, SUPPORTERS = 6, 3  # of a claim's nearest neighbours, the best few count
 BEST_CLAIMS = 5  # that show how well a class can match, and in what colour
@@ -56,8 +57,7 @@ class Support:
     def colour_fit(self, claim: Claim) -> float:
         """From 0 to 1: how well the place's light explains its colour."""
         gains = claim.match.log_gains - self._light[claim.category]
-        lightness, chroma = gains.mean(), np.linalg.norm(gains - gains.mean())
-        distance = np.hypot(lightness / LIGHTNESS_SIGMA, chroma / CHROMA_SIGMA)
+        distance = np.hypot(gains.mean() / LIGHTNESS_SIGMA, chroma(gains) / CHROMA_SIGMA)
         return float(np.exp(-(distance**2) / 2))
 
     def _fit(self, claim: Claim) -> float:
@@ -65,7 +65,7 @@ class Support:
 
     def _backed(self, claim: Claim) -> float:
         own, others = self._fit(claim), np.flatnonzero(self._frames != claim.frame)
-        cosines = self._vectors.reshape(-1, len(claim.vector))[others] @ claim.vector
-        near = others[np.argsort(-cosines)[:NEIGHBOURS]]
+        cosines = self._vectors.reshape(-1, len(claim.vector)) @ claim.vector
+        near = others[np.argsort(-cosines[others])[:NEIGHBOURS]]
         fits = np.append(self._fits[near] * (self._categories[near] == claim.category), own)
         return max(own, float(mean_of_largest(fits[None], SUPPORTERS)[0]))

@@ -20,6 +20,7 @@ from gddne.runtime.sources.cutouts import read_cutout, sampled
 
 VIEWS = 60  # of a class
 DARKEST = 15  # levels that are added to a colour, or noise would decide a dark one's gain
+CAST_SIGMA = 1.0  # of the chroma that the place's light may add
 UPRIGHT = np.radians(50)  # the most that a thing leans and still stands
 CLEARLY_WORSE = 0.9  # of the best likeness
 
@@ -29,7 +30,7 @@ class _ClassViews(NamedTuple):
 
     vectors: Tensor
     slopes: np.ndarray
-    log_colours: list[np.ndarray]
+    log_colours: np.ndarray
 
 
 class Views:
@@ -54,21 +55,27 @@ class Views:
         cosines = (views.vectors.float() @ vector).clamp(min=0).numpy()
         is_upright = np.cos(views.slopes - _slope(thing)) > np.cos(UPRIGHT)
         is_turned = cosines[is_upright].max(initial=0) < CLEARLY_WORSE * cosines.max()
-        gains = _log_colour(thing) - views.log_colours[cosines.argmax()]
-        return Match(float(cosines.max()), gains, bool(is_turned))
+        # A class may come in several colours, which the features hardly tell apart.
+        gains = _log_colour(thing) - views.log_colours
+        nearest = np.argmax(cosines * np.exp(-((chroma(gains) / CAST_SIGMA) ** 2) / 2))
+        return Match(float(cosines.max()), gains[nearest], bool(is_turned))
 
     def _of_class(self, files: Sequence[Path]) -> _ClassViews:
         things = list(map(read_cutout, sampled(files, VIEWS)))
         laid, slopes = list(map(_along_axis, things)), np.array(list(map(_slope, things)))
         vectors = self._vectors(laid + [cv2.rotate(each, cv2.ROTATE_180) for each in laid])
-        return _ClassViews(
-            vectors.half(), np.r_[slopes, slopes + np.pi], list(map(_log_colour, things)) * 2
-        )
+        colours = np.array(list(map(_log_colour, things)) * 2)
+        return _ClassViews(vectors.half(), np.r_[slopes, slopes + np.pi], colours)
 
     def _vectors(self, things: Sequence[np.ndarray]) -> Tensor:
         patches, covered = self._features.patches(things)
         weighted = F.normalize(patches - self._mean, dim=2) * covered[..., None].sqrt()
         return F.normalize(weighted.flatten(1))
+
+
+def chroma(log_gains: np.ndarray) -> np.ndarray:
+    """How far gains in red, green and blue are from a mere change of exposure."""
+    return np.linalg.norm(log_gains - log_gains.mean(-1, keepdims=True), axis=-1)
 
 
 def _log_colour(thing: np.ndarray) -> np.ndarray:

@@ -52,3 +52,15 @@ def test_a_match_gives_the_gains_of_the_light(views):
     plain, dimmed = matches(views, [box, np.uint8(box * [0.7, 0.8, 0.9, 1])])
     assert np.exp(plain.log_gains) == pytest.approx([1, 1, 1], abs=0.05)
     assert np.exp(dimmed.log_gains) == pytest.approx([0.7, 0.8, 0.9], abs=0.05)
+
+
+def test_a_class_in_two_colours_matches_in_either(tmp_path):
+    def recoloured(azimuth):
+        box = draw_rgba(cereal_box(), azimuth, 20, 96)
+        return np.ascontiguousarray(box[..., [2, 1, 0, 3]])
+
+    write_image(tmp_path / "a.png", draw_rgba(cereal_box(), 30, 20, 96))
+    write_image(tmp_path / "b.png", recoloured(45))
+    grey = np.full((40, 40, 4), (90, 90, 90, 255), np.uint8)
+    both = Views(load_features("cpu"), [sorted(tmp_path.iterdir())], [grey])
+    assert matches(both, [recoloured(30)])[0].log_gains == pytest.approx([0, 0, 0], abs=0.15)
