@@ -9,7 +9,9 @@ from gddne.repro.capture.imaging import blurred
 from gddne.repro.detect.sighting import Match, Sighting
 from gddne.runtime.images import write_image
 
-BEST = 0.6  # share of a class's objects; the others are often partly hidden
+# A cut-out is pasted hundreds of times. So only this share of a class's objects are sure enough,
+# and this share of those are like its views; the others are often partly hidden.
+SUREST, MOST_ALIKE = 0.7, 0.8
 MOST_CUTOUTS = 100  # of a class
 MARGIN, EDGE_SIGMA = 3, 0.7  # pixels
 
@@ -17,11 +19,12 @@ MARGIN, EDGE_SIGMA = 3, 0.7  # pixels
 def write_cutouts(
     sightings: Sequence[tuple[Sighting, Match]], classes: Sequence[str], out: Path
 ) -> None:
-    """One folder for each class that was seen, of the objects that are most like its views."""
-    ranked = sorted(sightings, key=lambda pair: -pair[1].likeness)
+    """One folder for each class that was seen."""
+    ranked = sorted(sightings, key=lambda pair: -(pair[0].score or 1))
     for category, name in enumerate(classes):
-        own = [each for each, _ in ranked if each.category == category and _is_inside(each)]
-        for number, each in enumerate(own[: min(int(BEST * len(own)), MOST_CUTOUTS)]):
+        own = [pair for pair in ranked if pair[0].category == category and _is_inside(pair[0])]
+        own = sorted(own[: round(SUREST * len(own))], key=lambda pair: -pair[1].likeness)
+        for number, (each, _) in enumerate(own[: min(int(MOST_ALIKE * len(own)), MOST_CUTOUTS)]):
             left, top, right, bottom = each.mask.bounds
             window = np.s_[top - MARGIN : bottom + MARGIN, left - MARGIN : right + MARGIN]
             alpha = each.mask.full(each.image.shape[1::-1])[window] * np.uint8(255)

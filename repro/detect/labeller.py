@@ -75,8 +75,10 @@ class Labeller:
                 break
         self.sightings: list[tuple[Sighting, Match]] = [*zip(self._outlined, self._given_matches)]
         for frame, own, found in zip(frames, labels, candidates):
-            pairs = [(label.region(), label.category) for label in own if not label.crowd]
-            sure = (Sighting(category, frame.shown, mask) for mask, category in pairs)
+            sure = [
+                Sighting(x.category, frame.shown, x.region(), x.score) for x in own if not x.crowd
+            ]
+            pairs = [(each.mask, each.category) for each in sure]
             self.sightings += zip(sure, found.matches(self._views, pairs))
         return labels
 

@@ -21,3 +21,4 @@ class Sighting(NamedTuple):
     category: int
     image: np.ndarray
     mask: Bitmap
+    score: float | None = None  # none if its label was given
