@@ -4,15 +4,19 @@
 
 REAL holds images/ and instances.json. Its first half by name is the camera's footage, without the
 labels, and the judge scores on the second half. detector.py says what a judge takes and prints.
+`repro check` scores each dataset that is judged, so that the two rankings can be compared.
 A build's time leaves out the captures and the training. Whatever WORK holds is not done again.
 """
 
 import argparse
+import re
 import shlex
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import cv2
+import numpy as np
 from harness import REPRO, measure
 from scipy.optimize import linear_sum_assignment
 
@@ -24,8 +28,10 @@ from gddne.runtime.labels.label import ImageLabels
 from gddne.runtime.photos.varied import evenly
 
 CORRECTED = 10
-RUNS = "plain", "camera", "corrected", "no-backgrounds", "no-products", "all-frames"
-UNJUDGED = "no-products", "all-frames"  # the second holds the photos that the judge scores on
+MANY_PHOTOS, CLIP_SECONDS, CLIP_RATE = 800, 600, 30
+JUDGED = "plain", "paper-style", "camera", "corrected", "no-backgrounds"
+# All but the first of these hold the photos that the judge scores on.
+RUNS = *JUDGED, "no-products", "all-frames", "many-photos", "clip"
 
 
 def split_real(real: Path, work: Path) -> dict[str, list[ImageLabels]]:
@@ -41,6 +47,31 @@ def split_real(real: Path, work: Path) -> dict[str, list[ImageLabels]]:
             write_coco(work / name / "instances.json", photos, every[0].classes)
     rest = [each for each in first if each not in parts["few"]]
     return {"camera": first, "no-backgrounds": first, "corrected": rest, "all-frames": every}
+
+
+def zooming(photos: Path, count: int) -> Iterator[np.ndarray]:
+    """That many frames, which close in on each photo in turn."""
+    files = sorted(photos.iterdir())
+    for image in (cv2.imread(str(file)) for file in files):
+        size = image.shape[1::-1]
+        for zoom in np.linspace(1, 1.3, count // len(files)):
+            warp = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), 0, zoom)
+            yield cv2.warpAffine(image, warp, size)
+
+
+def long_footage(run: str, work: Path) -> Path:
+    photos, folder = work / "every/images", work / run
+    folder.mkdir(exist_ok=True)
+    if run == "many-photos":
+        for number, frame in enumerate(zooming(photos, MANY_PHOTOS)):
+            cv2.imwrite(str(folder / f"{number:04}.jpg"), frame)
+        return folder
+    size, codec = next(zooming(photos, MANY_PHOTOS)).shape[1::-1], cv2.VideoWriter.fourcc(*"mp4v")
+    writer = cv2.VideoWriter(str(folder / "clip.mp4"), codec, CLIP_RATE, size)
+    for frame in zooming(photos, CLIP_SECONDS * CLIP_RATE):
+        writer.write(frame)
+    writer.release()
+    return folder
 
 
 def label_quality(found: list[ImageLabels], truth: list[ImageLabels]) -> str:
@@ -63,12 +94,13 @@ def build(run: str, truth: list[ImageLabels] | None, args: argparse.Namespace) -
     rooms, frames = ["--backgrounds", args.backgrounds], ["--camera", args.work / "first"]
     options = {
         "plain": rooms,
+        "paper-style": [*rooms, "--style", "paper"],
         "camera": rooms + frames,
         "corrected": [*rooms, *frames, "--real-train", args.work / "few"],
         "no-backgrounds": frames,
         "no-products": ["--camera", args.backgrounds],
         "all-frames": [*rooms, "--camera", args.work / "every"],
-    }[run]
+    }.get(run) or [*rooms, "--camera", long_footage(run, args.work)]
     project = args.work / "project"
     took = measure(*REPRO, "build", args.captures, "--out", project, "--count", 2000, *options)
     last = LastBuild.of(project)
@@ -84,6 +116,11 @@ def judge(dataset: Path, seed: int, args: argparse.Namespace) -> str:
     files = dataset / "annotations/instances_train.json", dataset / "images/train"
     took = measure(*shlex.split(args.judge), *files, "--seed", seed, "--real", args.work / "second")
     return " | ".join([f"{took.seconds:.0f} s", *took.output.splitlines()[-2:]])
+
+
+def check(dataset: Path, args: argparse.Namespace) -> str:
+    took = measure(*REPRO, "check", dataset, "--real", args.work / "second", "--json")
+    return f"{took.seconds:.0f} s | mAP50 {re.findall(r'"map50": ([\d.]+)', took.output)[0]}"
 
 
 def kept(path: Path, work_out: Callable[..., str], *arguments: object) -> str:
@@ -105,8 +142,10 @@ def main() -> None:
     for run in dict.fromkeys(["plain", *args.runs]):  # the first one captures and trains
         built = kept(results / f"{run}.txt", build, run, truths.get(run), args)
         dataset = args.work / "project" / built.partition(" ")[0]
-        for seed in args.seeds if args.judge and run in args.runs and run not in UNJUDGED else ():
-            kept(results / f"{run}-{seed}.txt", judge, dataset, seed, args)
+        if run in args.runs and run in JUDGED:
+            kept(results / f"{run}-check.txt", check, dataset, args)
+            for seed in args.seeds if args.judge else ():
+                kept(results / f"{run}-{seed}.txt", judge, dataset, seed, args)
 
 
 if __name__ == "__main__":
