@@ -85,6 +85,7 @@ def load_features(device: str = "auto") -> Features:
 
 def cut_out(image: np.ndarray, mask: Bitmap) -> np.ndarray:
     """A thing, in the form that `Features` describes: RGBA, and trimmed to its outline."""
+    mask = mask.clipped((image.shape[1], image.shape[0]))
     part = image[mask.y :, mask.x :][: mask.pixels.shape[0], : mask.pixels.shape[1]]
     return np.dstack([part, mask.pixels * np.uint8(255)])
 
