@@ -12,6 +12,7 @@ from gddne.runtime.images import write_image
 # A cut-out is pasted hundreds of times. So only this share of a class's objects are sure enough,
 # and this share of those are like its views; the others are often partly hidden.
 SUREST, MOST_ALIKE = 0.7, 0.8
+LEAST_LIKENESS = 0.5  # of the best one's; a worse outline is a fragment, or has what hides it
 MOST_CUTOUTS = 100  # of a class
 MARGIN, EDGE_SIGMA = 3, 0.7  # pixels
 
@@ -24,7 +25,9 @@ def write_cutouts(
     for category, name in enumerate(classes):
         own = [pair for pair in ranked if pair[0].category == category and _is_inside(pair[0])]
         own = sorted(own[: round(SUREST * len(own))], key=lambda pair: -pair[1].likeness)
-        for number, (each, _) in enumerate(own[: min(int(MOST_ALIKE * len(own)), MOST_CUTOUTS)]):
+        own = own[: min(int(MOST_ALIKE * len(own)), MOST_CUTOUTS)]
+        whole = [x for x, match in own if match.likeness >= LEAST_LIKENESS * own[0][1].likeness]
+        for number, each in enumerate(whole):
             left, top, right, bottom = each.mask.bounds
             window = np.s_[top - MARGIN : bottom + MARGIN, left - MARGIN : right + MARGIN]
             alpha = each.mask.full(each.image.shape[1::-1])[window] * np.uint8(255)

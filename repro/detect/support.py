@@ -1,7 +1,7 @@
 """Telling a product that is partly hidden from another thing that resembles it.
 
 Neither matches the product's views well. But the product shows whole in other frames, so among the
-boxes that are most like it, some do. A look-alike's neighbours are that look-alike again.
+boxes that are most like it, some do. The other thing's neighbours are that thing again.
 """
 
 from collections.abc import Sequence

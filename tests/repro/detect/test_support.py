@@ -15,17 +15,17 @@ def claim(frame, vector, likeness, gains=WARM):
 
 @pytest.fixture
 def claims():
-    """Under a warm lamp, the product and a look-alike both show in ten frames."""
+    """Under a warm lamp, the product and a similar thing both show in ten frames."""
     return [claim(n, *kind) for n in range(10) for kind in ((PRODUCT, 0.6), (OTHER, 0.3))]
 
 
-def test_a_hidden_product_is_supported_and_a_look_alike_that_matches_as_well_is_not(claims):
+def test_a_hidden_product_is_supported_and_a_similar_thing_that_matches_as_well_is_not(claims):
     support = Support(claims, classes=1)
     assert support.of(claim(10, PRODUCT, 0.3)) == pytest.approx(1)
     assert support.of(claim(10, OTHER, 0.3)) == pytest.approx(0.5, abs=0.01)
 
 
-def test_a_look_alike_of_the_same_shape_is_told_by_its_colour(claims):
+def test_a_thing_of_the_same_shape_is_told_by_its_colour(claims):
     blue = [claim(n, -OTHER, 0.55, -WARM) for n in range(10)]
     support = Support(claims + blue, classes=1)
     assert support.colour_fit(claims[0]) == pytest.approx(1)
