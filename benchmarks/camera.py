@@ -30,7 +30,7 @@ from gddne.runtime.photos.varied import evenly
 CORRECTED = 10
 MANY_PHOTOS, CLIP_SECONDS, CLIP_RATE = 800, 600, 30
 JUDGED = "plain", "paper-style", "camera", "corrected", "no-backgrounds"
-# All but the first of these hold the photos that the judge scores on.
+# The last three hold the photos that the judge scores on.
 RUNS = *JUDGED, "no-products", "all-frames", "many-photos", "clip"
 
 

@@ -36,19 +36,18 @@ class Support:
         self._frames = np.array([each.frame for each in claims], int)
         self._categories = np.array([each.category for each in claims], int)
         self._vectors = np.array([each.vector for each in claims])
-        self._light, self._best = np.zeros((classes, 3)), np.zeros(classes)
+        self._light = np.zeros((classes, 3))
         ranked = sorted(claims, key=lambda each: -each.score * each.match.likeness)
         for category in np.unique(self._categories):
             surest = [each for each in ranked if each.category == category][:BEST_CLAIMS]
             self._light[category] = np.median([each.match.log_gains for each in surest], 0)
         self._fits = np.array(list(map(self._fit, claims)))
-        known = self._frames == KNOWN
-        np.maximum.at(self._best, self._categories, self._fits)
-        self._fits[known] = self._best[self._categories[known]]
+        known, best_fits = self._frames == KNOWN, np.zeros(classes)
+        np.maximum.at(best_fits, self._categories, self._fits)
+        self._fits[known] = best_fits[self._categories[known]]
         backed = np.array(list(map(self._backed, claims)))
-        for category in range(classes):
-            own = backed[None, self._categories == category]
-            self._best[category] = mean_of_largest(own, BEST_CLAIMS)[0]
+        by_class = (backed[None, self._categories == category] for category in range(classes))
+        self._best = [mean_of_largest(own, BEST_CLAIMS)[0] for own in by_class]
 
     def of(self, claim: Claim) -> float:
         """From 0 to 1, which the best claims of each class get."""
