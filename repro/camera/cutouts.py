@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gddne.repro.capture.imaging import blurred
-from gddne.repro.detect.sighting import Match, Sighting
+from gddne.repro.detect.sighting import Sighting
 from gddne.runtime.images import write_image
 
 # A cut-out is pasted hundreds of times. So only this share of a class's objects are sure enough,
@@ -17,16 +17,14 @@ MOST_CUTOUTS = 100  # of a class
 MARGIN, EDGE_SIGMA = 3, 0.7  # pixels
 
 
-def write_cutouts(
-    sightings: Sequence[tuple[Sighting, Match]], classes: Sequence[str], out: Path
-) -> None:
+def write_cutouts(sightings: Sequence[Sighting], classes: Sequence[str], out: Path) -> None:
     """One folder for each class that was seen."""
-    ranked = sorted(sightings, key=lambda pair: -(pair[0].score or 1))
+    ranked = sorted(sightings, key=lambda each: -(each.score or 1))
     for category, name in enumerate(classes):
-        own = [pair for pair in ranked if pair[0].category == category and _is_inside(pair[0])]
-        own = sorted(own[: round(SUREST * len(own))], key=lambda pair: -pair[1].likeness)
+        own = [each for each in ranked if each.category == category and _is_inside(each)]
+        own = sorted(own[: round(SUREST * len(own))], key=lambda each: -each.match.likeness)
         own = own[: min(int(MOST_ALIKE * len(own)), MOST_CUTOUTS)]
-        whole = [x for x, match in own if match.likeness >= LEAST_LIKENESS * own[0][1].likeness]
+        whole = [x for x in own if x.match.likeness >= LEAST_LIKENESS * own[0].match.likeness]
         for number, each in enumerate(whole):
             left, top, right, bottom = each.mask.bounds
             window = np.s_[top - MARGIN : bottom + MARGIN, left - MARGIN : right + MARGIN]

@@ -13,7 +13,7 @@ from scipy.stats import triang
 from gddne.repro.camera.products import Products
 from gddne.repro.capture.imaging import blurred
 from gddne.repro.detect.boxes import relative_sizes
-from gddne.repro.detect.sighting import Match, Sighting
+from gddne.repro.detect.sighting import Sighting
 from gddne.runtime.labels.label import Label
 from gddne.runtime.scenes.plan import USUAL_NEARNESS
 from gddne.runtime.scenes.style import MAX_TINT, Style
@@ -70,13 +70,11 @@ def picture_settings(images: Iterable[np.ndarray]) -> dict[str, Any]:
     }
 
 
-def view_settings(
-    sightings: Sequence[tuple[Sighting, Match]], classes: Sequence[str]
-) -> dict[str, Any]:
+def view_settings(sightings: Sequence[Sighting], classes: Sequence[str]) -> dict[str, Any]:
     """How the objects differ from their captures' views, in colour and in standing upright."""
     seen = defaultdict(list)
-    for sighting, match in sightings:
-        seen[sighting.category].append(match.log_gains)
+    for each in sightings:
+        seen[each.category].append(each.match.log_gains)
     tints = {
         name: np.exp(np.median(seen[category], 0)).clip(max=MAX_TINT).round(2).tolist()
         for category, name in enumerate(classes)
@@ -84,7 +82,7 @@ def view_settings(
     }
     if not tints:
         return {}
-    turned = sum(match.is_turned for _, match in sightings) / len(sightings)
+    turned = sum(each.match.is_turned for each in sightings) / len(sightings)
     return {"any_way_up": round(turned, 2), "tints": tints}
 
 

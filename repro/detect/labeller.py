@@ -17,7 +17,7 @@ from gddne.repro.detect.candidates import Candidates, Found
 from gddne.repro.detect.features import cut_out
 from gddne.repro.detect.probe import Example, Probe
 from gddne.repro.detect.selection import DOUBTFUL, labels_of
-from gddne.repro.detect.sighting import Match, Sighting
+from gddne.repro.detect.sighting import Sighting
 from gddne.repro.detect.support import Claim, Support
 from gddne.repro.detect.verifier import KNOWN, Described, Verifier, mean_of_largest
 from gddne.repro.detect.views import Views
@@ -58,14 +58,15 @@ class Labeller:
     def learn(self, frames: list[Example], cutouts: Sequence[Sequence[Path]]) -> list[list[Label]]:
         """Learn from unlabelled frames and each class's cut-outs, and return the frames' labels.
 
-        `sightings` then has every sure object, the user's too, with its match to its class's views.
+        `sightings` then has every sure object, the user's too.
         """
         candidates, features = [self._candidates(frame) for frame in frames], self._probe.features
         some, rng = evenly(candidates, ARBITRARY_FRAMES), np.random.default_rng(0)
         things = [x for each in some for x in each.anything(ARBITRARY_THINGS // len(some), rng)]
         self._anything, self._views = features.descriptors(things), Views(features, cutouts, things)
         things = [cut_out(x.image, x.mask) for x in self._outlined]
-        self._given_matches = self._views.matches(things, self._given.numbers.tolist())
+        matches = self._views.matches(things, self._given.numbers.tolist())
+        self._outlined = [x._replace(match=match) for x, match in zip(self._outlined, matches)]
         labels, count = self._round(frames, candidates)
         for _ in range(MOST_ROUNDS if count else 0):
             self._train([replace(frame, labels=own) for frame, own in zip(frames, labels)])
@@ -73,13 +74,14 @@ class Labeller:
             labels, count = self._round(frames, candidates)
             if count < LEAST_GAIN * before:
                 break
-        self.sightings: list[tuple[Sighting, Match]] = [*zip(self._outlined, self._given_matches)]
+        self.sightings = list(self._outlined)
         for frame, own, found in zip(frames, labels, candidates):
-            sure = [
-                Sighting(x.category, frame.shown, x.region(), x.score) for x in own if not x.crowd
-            ]
-            pairs = [(each.mask, each.category) for each in sure]
-            self.sightings += zip(sure, found.matches(self._views, pairs))
+            sure = [label for label in own if not label.crowd]
+            matches = found.matches(self._views, [(x.region(), x.category) for x in sure])
+            self.sightings += (
+                Sighting(x.category, frame.shown, x.region(), x.score, match)
+                for x, match in zip(sure, matches)
+            )
         return labels
 
     def label(self, frame: Example) -> list[Label]:
@@ -130,8 +132,8 @@ class Labeller:
         self._levels = mean_of_largest(scores.T, LEVEL_BOXES).clip(LEAST_LEVEL)
         claims = list(map(self._claims, found, candidates, range(len(found))))
         vectors = self._verifier.vectors(self._given.descriptors)
-        given = zip(self._given.numbers, vectors, self._given_matches)
-        every = [Claim(KNOWN, category, vector, 1, match) for category, vector, match in given]
+        given = zip(self._outlined, vectors)
+        every = [Claim(KNOWN, x.category, vector, 1, x.match) for x, vector in given]
         every += (claim for own in claims for claim in own.values())
         self._support = Support(every, self._probe.classes)
         labels = list(map(self._labels, progress(claims, "outlining objects"), candidates))

@@ -15,6 +15,9 @@ class Match(NamedTuple):
     is_turned: bool = False  # it lies on its side or its head
 
 
+UNMATCHED = Match(0, np.zeros(3))
+
+
 class Sighting(NamedTuple):
     """An outlined object in an image."""
 
@@ -22,3 +25,4 @@ class Sighting(NamedTuple):
     image: np.ndarray
     mask: Bitmap
     score: float | None = None  # none if its label was given
+    match: Match = UNMATCHED

@@ -14,7 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gddne.repro.detect.features import Features
-from gddne.repro.detect.sighting import Match
+from gddne.repro.detect.sighting import UNMATCHED, Match
 from gddne.runtime.images import HALF_LEVEL, bounds_above
 from gddne.runtime.sources.cutouts import read_cutout, sampled
 
@@ -50,7 +50,7 @@ class Views:
 
     def _match(self, thing: np.ndarray, vector: Tensor, category: int) -> Match:
         if category not in self._views:
-            return Match(0, np.zeros(3))
+            return UNMATCHED
         views = self._views[category]
         cosines = (views.vectors.float() @ vector).clamp(min=0).numpy()
         is_upright = np.cos(views.slopes - _slope(thing)) > np.cos(UPRIGHT)

@@ -9,7 +9,7 @@ from gddne.runtime.labels.masks import Bitmap
 def sighting(level, x=10, score=0.5):
     """Its likeness is in proportion to its grey level."""
     mask = Bitmap(np.ones((10, 20), np.uint8), x, 10)
-    return Sighting(1, np.full((40, 60, 3), level, np.uint8), mask, score), Match(level / 100, 0)
+    return Sighting(1, np.full((40, 60, 3), level, np.uint8), mask, score, Match(level / 100, 0))
 
 
 def test_sure_objects_that_match_their_views_are_cut_out_unless_they_touch_the_edge(tmp_path):

@@ -22,7 +22,7 @@ def test_blur_is_measured_on_edges(sigma):
 
 def test_a_class_that_was_seen_often_enough_gets_its_usual_tint():
     seen = [(0, [0.5, 1, 2], False)] * 2 + [(0, [9, 9, 9], True), (1, [3, 3, 3], False)]
-    pairs = [(Sighting(n, None, None), Match(1, np.log(x), turned)) for n, x, turned in seen]
-    found = view_settings(pairs, ["cup", "rare"])
+    sightings = [Sighting(n, None, None, 1, Match(1, np.log(x), turned)) for n, x, turned in seen]
+    found = view_settings(sightings, ["cup", "rare"])
     assert found == {"any_way_up": 0.25, "tints": {"cup": [0.5, 1, 2]}}
     assert view_settings([], ["cup"]) == {}
