@@ -16,7 +16,7 @@ from gddne.repro.detect.boxes import boxes_of
 from gddne.repro.detect.candidates import Candidates, Found
 from gddne.repro.detect.features import cut_out
 from gddne.repro.detect.probe import Example, Probe
-from gddne.repro.detect.selection import DOUBTFUL, labels_of
+from gddne.repro.detect.selection import DOUBTFUL, labels_of, supported
 from gddne.repro.detect.sighting import Sighting
 from gddne.repro.detect.support import Claim, Support
 from gddne.repro.detect.verifier import KNOWN, Described, Verifier, mean_of_largest
@@ -37,7 +37,6 @@ LATER_STEPS, LATER_RATE = 200, 2e-3
 REAL_SHARE = 0.4  # of what the probe is shown, where there are real frames
 KNOWN_WEIGHT = 2  # of a photo that the user labelled, against a frame that we did
 MOST_ROUNDS, LEAST_GAIN = 3, 1.02  # another round follows one that added this many labels
-COLOUR_POWER = 0.25  # as each likeness has in the verifier's score
 NEW_FRAME = -2  # in place of a frame's number
 
 
@@ -169,13 +168,7 @@ class Labeller:
         }
 
     def _labels(self, claims: dict[Bitmap, Claim], candidates: Candidates) -> list[Label]:
-        """A thing of quite another colour is background, and so is taught as no product."""
-        support, least = self._support, DOUBTFUL * self._levels
-        things = [
-            Label(x.category, mask.bounds, mask, score=round(x.score * support.of(x), 3))
-            for mask, x in claims.items()
-            if x.score * support.colour_fit(x) ** COLOUR_POWER >= least[x.category]
-        ]
+        things = supported(claims, self._support, self._levels)
         wholes = partial(candidates.wholes, self._views)
         return labels_of(things, self._levels, self._present, wholes)
 

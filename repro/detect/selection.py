@@ -7,18 +7,29 @@ import numpy as np
 
 from gddne.repro.detect.boxes import areas, boxes_of, intersections
 from gddne.repro.detect.candidates import shared_area
+from gddne.repro.detect.support import Claim, Support
 from gddne.runtime.labels.label import Label
 from gddne.runtime.labels.masks import Bitmap
 
 # Plain products score lower than distinct ones, and so do the things that resemble them. So these
 # are shares of a class's level, which is the mean score of its best few boxes.
 SURE, DOUBTFUL = 0.45, 0.33  # from which a box is a label, and from which it is no background
+COLOUR_POWER = 0.25  # as each likeness has in the verifier's score
 NESTED = 0.8  # of the smaller box: two boxes of one class that share this much show one object
 # No pixel shows two objects. A thing is part of another if it shares more than the first of these
 # shares of its outline, and it may not grow over more than the second of another's.
 MOST_SHARED, MOST_TAKEN = 0.5, 0.2
 # For a mask and its class, the outlines that make a better whole of it, the best first.
 Wholes = Callable[[Bitmap, int], Sequence[Bitmap]]
+
+
+def supported(claims: dict[Bitmap, Claim], support: Support, levels: np.ndarray) -> list[Label]:
+    """Those that are no background. Poor support lowers a score, but only colour rules it out."""
+    return [
+        Label(x.category, mask.bounds, mask, score=round(x.score * support.of(x), 3))
+        for mask, x in claims.items()
+        if x.score * support.colour_fit(x) ** COLOUR_POWER >= DOUBTFUL * levels[x.category]
+    ]
 
 
 def labels_of(

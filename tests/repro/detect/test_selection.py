@@ -1,6 +1,8 @@
 import numpy as np
 
-from gddne.repro.detect.selection import labels_of
+from gddne.repro.detect.selection import labels_of, supported
+from gddne.repro.detect.sighting import Match
+from gddne.repro.detect.support import Claim, Support
 from gddne.runtime.labels.label import Label
 from gddne.runtime.labels.masks import Bitmap
 
@@ -21,6 +23,18 @@ def chosen(*things, wholes=(), present=(True, True)):
 def test_a_score_makes_a_label_or_a_crowd():
     things = (block(0, 9), 0, SURE), (block(10, 19), 1, DOUBTFUL)
     assert chosen(*things) == [(0, 0, 9, False), (1, 10, 19, True)]
+
+
+def test_a_low_score_or_another_colour_is_background_and_a_poor_match_is_only_doubtful():
+    def claim(score, likeness=0.8, gains=(0, 0, 0)):
+        return Claim(0, 0, np.ones(1), score, Match(likeness, np.array(gains)))
+
+    support = Support([claim(SURE)] * 5, classes=1)
+    seen = [claim(DOUBTFUL), claim(0.3), claim(SURE, gains=(1, 0, -1)), claim(SURE, likeness=0.2)]
+    claims = {block(10 * n, 10 * n + 9): each for n, each in enumerate(seen)}
+    things = supported(claims, support, np.ones(1))
+    assert [(each.xyxy[0], each.score) for each in things] == [(0, DOUBTFUL), (30, SURE / 4)]
+    assert len(supported(claims, support, np.array([0.8]))) == 3
 
 
 def test_a_class_that_does_not_show_gets_only_crowds():
