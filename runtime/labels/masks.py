@@ -79,6 +79,15 @@ class Bitmap:
         pixels = cv2.resize(self.pixels, size, interpolation=cv2.INTER_NEAREST_EXACT)
         return Bitmap(pixels, *start.tolist())
 
+    def warped(self, warp: np.ndarray) -> Bitmap:
+        """As it lies once `cv2.warpAffine` has applied that 2 x 3 matrix to its image."""
+        linear, (height, width) = warp[:, :2], self.pixels.shape
+        origin = warp @ (self.x, self.y, 1)
+        corners = rectangle((-1, -1, width, height)) @ linear.T + origin
+        start, end = np.floor(corners.min(0)).astype(int), np.ceil(corners.max(0)).astype(int)
+        own, size = np.c_[linear, origin - start], (end - start).tolist()
+        return Bitmap(cv2.warpAffine(self.pixels, own, size), *start.tolist()).trimmed()
+
 
 @dataclass(frozen=True, eq=False)
 class Polygons:

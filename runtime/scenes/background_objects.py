@@ -1,12 +1,12 @@
 """The labels that a background brings, updated for its crop and for what is pasted over it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gddne.runtime.labels.label import Label
-from gddne.runtime.labels.masks import Bitmap, Box, overlap
-from gddne.runtime.photos.photo import Photo
+from gddne.runtime.labels.masks import Bitmap, overlap
 from gddne.runtime.scenes.style import Style
 
 LEAST_KEPT = 0.15  # of an object, inside the crop, for its label to stay
@@ -42,12 +42,10 @@ class BackgroundObject:
         return changed.clipped(style.size)
 
 
-def background_objects(
-    photo: Photo, photo_xywh: Box, classes: tuple[str, ...], style: Style
-) -> list[BackgroundObject]:
-    """The photo's objects that show in a scene, in which the whole photo lies at `photo_xywh`."""
+def background_objects(labels: Iterable[Label], style: Style) -> list[BackgroundObject]:
+    """Those of a photo's objects that show in a scene. The labels are in the scene's pixels."""
     found = []
-    for label in photo.numbered(photo.labels_at(photo_xywh[2:], photo_xywh[:2]), classes):
+    for label in labels:
         whole = label.region()
         framed = whole.clipped(style.size)
         if framed.area >= max(1, LEAST_KEPT * whole.area):

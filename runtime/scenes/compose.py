@@ -14,6 +14,7 @@ from gddne.runtime.scenes.backgrounds import SCENES_PER_PHOTO, BackgroundCache, 
 from gddne.runtime.scenes.effects.blend import Blender
 from gddne.runtime.scenes.effects.camera import camera_effects
 from gddne.runtime.scenes.effects.remix import remix
+from gddne.runtime.scenes.effects.turn import TURN_CHANCE, turned
 from gddne.runtime.scenes.layouts.scatter import scatter
 from gddne.runtime.scenes.paint import paint
 from gddne.runtime.scenes.plan import Planner, ScenePlan
@@ -103,7 +104,12 @@ def _background(plan: ScenePlan, composer: Composer, blender: Blender) -> Backgr
         without_objects = (texture if other.photo.labels else other.image for other in others)
         return Background(remix(without_objects, style.size, rng), texture=texture)
     crop = cache.crop(decoded, rng)
-    objects = background_objects(crop.photo, crop.photo_xywh, composer.classes, style)
+    labels = crop.photo.labels_at(crop.photo_xywh[2:], crop.photo_xywh[:2])
+    objects = background_objects(crop.photo.numbered(labels, composer.classes), style)
+    can_turn = plan.on_real_photo and crop.spots is None and all(label.mask for label in labels)
+    if can_turn and rng.random() < TURN_CHANCE:
+        image, labels = turned(crop.image, (each.label(style) for each in objects), style, rng)
+        return Background(image, None, background_objects(labels, style), texture)
     return Background(crop.image.copy(), crop.spots, objects, texture)
 
 

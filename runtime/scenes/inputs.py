@@ -32,7 +32,7 @@ from gddne.runtime.sources.find import find_sources
 from gddne.runtime.sources.shapes import ShapeSource
 from gddne.runtime.sources.source import Source, SpriteNeeds
 
-SCENE_VERSION = 2  # raised whenever the same inputs and settings come to give other scenes
+SCENE_VERSION = 3  # raised whenever the same inputs and settings come to give other scenes
 BANK_BYTES = 8 << 30  # for cut-outs; a model takes about 40 MB
 WARP_GROWTH = 1.2  # by which stretch and rotation may enlarge a sprite beyond --scale
 MAX_SHARP_ZOOM = 2.0  # enlargement beyond which a paste is visibly softer than a photo

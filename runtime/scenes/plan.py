@@ -13,7 +13,8 @@ from gddne.runtime.scenes.style import Style
 from gddne.runtime.transform import COMBINATIONS, Transform, transforms_in_turn
 
 DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are mostly small
-ON_REAL_PHOTOS = 1 / 3  # of the usual number of instances, since such a photo has its own
+# Pastes from a class's captures, for each one of a cut-out from a camera. Those show few sides.
+FILMED_FOR_ONE_SEEN = 2
 DEPTH_JITTER = 0.05  # of the range of scales, among objects that have their real sizes
 USUAL_NEARNESS = 0.4  # the likeliest place in the range of scales
 Tint = tuple[float, ...]  # gains in red, green and blue
@@ -66,6 +67,13 @@ def _nearness(rng: random.Random) -> float:
     return rng.triangular(0, 1, USUAL_NEARNESS)
 
 
+def _in_turn(sources: tuple[SpriteRange, ...], split: str) -> list[SpriteRange]:
+    """A class's sources, each as often as it is pasted."""
+    filmed = [source for source in sources if not source.model_made]
+    seen = [source for source in sources if source.model_made and split == "train"]
+    return filmed * FILMED_FOR_ONE_SEEN + seen * len(filmed) if filmed and seen else filmed or seen
+
+
 @dataclass(frozen=True)
 class Planner:
     sprites: SpriteIndex
@@ -91,10 +99,7 @@ class Planner:
     def plan(self, index: int) -> ScenePlan:
         style, split, rng = self.style, self.split(index), self.stream(index, "plan")
         real = rng.random() < self.real_share and split == "train"
-        objects, distractors = (
-            math.ceil(rng.randint(*span) * (ON_REAL_PHOTOS if real else 1))
-            for span in (style.objects, style.distractor_count)
-        )
+        objects, distractors = rng.randint(*style.objects), rng.randint(*style.distractor_count)
         objects *= rng.random() >= style.empty
         nearness = _nearness(rng)  # objects with real sizes all stand at about this one distance
         instances = [self._object(index, split, n, nearness, rng) for n in range(objects)]
@@ -116,7 +121,7 @@ class Planner:
         most, seeds = self.style.objects[1], (self.seed, index % cycle)
         slot = index // cycle * most + number
         category, draw = weighted_pick(slot, self.sprites.shares, most, seeds)
-        own = [s for s in self.sprites.by_class[category] if split == "train" or not s.model_made]
+        own = _in_turn(self.sprites.by_class[category], split)
         draw, which = divmod(draw, len(own))
         source, transform = own[which], self._transform(rng)
         # Of a net that applies the combinations itself, take a sprite that has this scene's.

@@ -5,7 +5,7 @@ import pytest
 from runtime.scenes.making import labels, scenes
 
 from gddne.runtime.images import write_image
-from gddne.runtime.scenes.plan import Planner
+from gddne.runtime.scenes.plan import Planner, SpriteIndex, SpriteRange
 from gddne.runtime.scenes.style import Style
 
 
@@ -15,6 +15,16 @@ def test_validation_takes_one_scene_of_each_ten_at_any_place():
     assert [number // 10 for number in held[0]] == list(range(200))
     assert len(set(np.diff(held[0]))) > 12
     assert len(set(held[0]) & set(held[1])) < 40
+
+
+@pytest.mark.parametrize("captures", [1, 3])
+def test_a_cameras_cutouts_take_a_third_of_the_training_pastes(captures):
+    sources = *[SpriteRange(0, 9)] * captures, SpriteRange(9, 2, model_made=True)
+    sprites = SpriteIndex((sources,), (1,), None, (None,), None, None, 11)
+    plans = list(map(Planner(sprites, Style(), 0, 0.5, 0).plan, range(200)))
+    for split, share in (("train", 1 / 3), ("val", 0)):
+        seen = [x.model_made for plan in plans if plan.split == split for x in plan.instances]
+        assert np.mean(seen) == pytest.approx(share, rel=0.1)
 
 
 def test_classes_and_poses_are_covered_evenly(cutouts):
