@@ -18,8 +18,9 @@ MARGIN, EDGE_SIGMA = 3, 0.7  # pixels
 
 
 def write_cutouts(sightings: Sequence[Sighting], classes: Sequence[str], out: Path) -> None:
-    """One folder for each class that was seen."""
-    ranked = sorted(sightings, key=lambda each: -(each.score or 1))
+    """One folder for each class that was seen and has a capture, which tells what is whole."""
+    matched = (each for each in sightings if each.match.likeness)
+    ranked = sorted(matched, key=lambda each: -(each.score or 1))
     for category, name in enumerate(classes):
         own = [each for each in ranked if each.category == category and _is_inside(each)]
         own = sorted(own[: round(SUREST * len(own))], key=lambda each: -each.match.likeness)

@@ -36,7 +36,7 @@ from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.scene import Scene
 from gddne.runtime.scenes.style import Style
 
-LABELLER_VERSION = "3"  # raised whenever the same inputs come to give other labels
+LABELLER_VERSION = "4"  # raised whenever the same inputs come to give other labels
 FRAMES, CUTOUTS, SETTINGS = "frames", "cutouts", "settings.yaml"
 SIZES = {"scale", "real_sizes"}  # the rest of what `size_settings` gives follows from these
 

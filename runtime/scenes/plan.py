@@ -71,7 +71,7 @@ def _in_turn(sources: tuple[SpriteRange, ...], split: str) -> list[SpriteRange]:
     """A class's sources, each as often as it is pasted."""
     filmed = [source for source in sources if not source.model_made]
     seen = [source for source in sources if source.model_made and split == "train"]
-    return filmed * FILMED_FOR_ONE_SEEN + seen * len(filmed) if filmed and seen else filmed or seen
+    return filmed * FILMED_FOR_ONE_SEEN + seen * len(filmed) if seen else filmed
 
 
 @dataclass(frozen=True)

@@ -25,3 +25,8 @@ def test_a_class_that_is_mostly_hidden_gives_only_its_whole_objects(tmp_path):
     seen = [sighting(level, score=None) for level in (60, 50, *[20] * 8)]
     write_cutouts(seen, ["absent", "cup"], tmp_path)
     assert [read_image(path)[8, 8, 0] for path in sorted(tmp_path.glob("*/*"))] == [60, 50]
+
+
+def test_a_class_with_no_capture_gets_no_cutouts(tmp_path):
+    write_cutouts([sighting(0, score=None)] * 5, ["absent", "cup"], tmp_path)
+    assert not any(tmp_path.iterdir())
