@@ -141,13 +141,25 @@ def read_mask(path: Path) -> np.ndarray:
     return (levels >> 8 if peak > 255 else levels).astype(np.uint8)
 
 
-def encode_image(image: np.ndarray, suffix: str, quality: int = 92) -> bytes:
+def encode_image(
+    image: np.ndarray, suffix: str, quality: int = 92, full_chroma: bool = False
+) -> bytes:
     """A grey, RGB or RGBA array as the bytes of a `.png` or `.jpg`. JPEG drops the alpha."""
     if image.ndim == 3:
         keeps_alpha = suffix == ".png" and image.shape[2] == 4
         image = cv2.cvtColor(image, cv2.COLOR_RGBA2BGRA if keeps_alpha else cv2.COLOR_RGBA2BGR)
     settings = [] if suffix == ".png" else [cv2.IMWRITE_JPEG_QUALITY, quality]
+    if full_chroma:
+        settings += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
     return cv2.imencode(suffix, image, settings)[1].tobytes()
+
+
+def decode_image(encoded: bytes) -> np.ndarray:
+    """The grey or RGB array that `encode_image` was given."""
+    image = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_ANYCOLOR)
+    if image is None:
+        raise ValueError("a picture in it cannot be decoded")
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
 def jpeg_in_base64(image: np.ndarray) -> str:

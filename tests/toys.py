@@ -11,11 +11,12 @@ import numpy as np
 from click.testing import CliRunner
 
 from gddne.prototxt.solver import packaged
+from gddne.repro.capture.full_size import FullSizeView
 from gddne.repro.capture.views import Views
 from gddne.repro.demo.products import cereal_box
 from gddne.repro.demo.turntable import draw_rgba
 from gddne.runtime.files import write_file
-from gddne.runtime.images import image_size_wh, write_image
+from gddne.runtime.images import image_size_wh, premultiply, resized, unpremultiply, write_image
 from gddne.runtime.photos.find import find_photos
 
 product = cache(cereal_box)
@@ -30,7 +31,7 @@ def toy_recipe(folder, recipe, pixels=32, fc=64):
         )
         text = text.replace('bottom: "conv2"', 'bottom: "reshape"').replace("128, 128]", "32, 32]")
     text = text.replace("[128,", "[4,").replace("[8,", "[4,").replace("0, 256, 8", "0, 32, 8")
-    widths = {"512": fc, "1024": 2 * fc, "16384": 2048, "256": 16, "92": 12, "48": 40}
+    widths = {"512": fc, "1024": 2 * fc, "16384": 2048, "256": 16, "92": 12, "48": 44}
     text = re.sub(r"num_output: (\d+)", lambda m: f"num_output: {widths.get(m[1], m[1])}", text)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{recipe}.prototxt").write_text(text)
@@ -44,6 +45,14 @@ def toy_views(pixels=32, azimuths=24, elevations=(10, 25, 40)):
     poses = [(a * 360 / azimuths, e) for e in elevations for a in range(azimuths)]
     rgba = np.stack([draw_rgba(product(), *pose, pixels) for pose in poses])
     return Views("box", rgba, *np.array(poses, float).T)
+
+
+def photographed(pictures, poses, pixels=32, rig=None):
+    """Views of straight RGBA pictures, with those as their full-size ones."""
+    on_black = list(map(premultiply, pictures))
+    rgba = np.array([unpremultiply(resized(each, (pixels, pixels))) for each in on_black])
+    full_size = tuple(map(FullSizeView.of, on_black))
+    return Views("box", rgba, *np.array(poses, float).T, full_size, rig)
 
 
 def film(folder, channels=(0, 1, 2), elevation=20):

@@ -18,7 +18,7 @@ from gddne.runtime.photos.varied import sharpness
 THUMBNAIL_SIDE = 128
 LEAST_OBJECT_PIXELS = 64  # anything smaller is a speck
 FAINTEST_ALPHA = 8  # that counts towards the object's box
-MOST_OVERSAMPLING = 4  # a stored cut-out's size over a view's
+LARGEST_SIDE = 1280  # an object that spans more pixels is halved until it does not
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Frame:
         return self.method == SUPPLIED
 
     def on_black(self) -> np.ndarray:
-        """Premultiplied RGBA of `box`, finer than any view needs."""
+        """Premultiplied RGBA of `box`, at the photo's resolution up to LARGEST_SIDE."""
         assert self.file
         return np.load(self.file.with_suffix(".npy"))
 
@@ -62,9 +62,9 @@ class MattedRing:
 
 
 def store_frame(
-    shot: Shot, photo: np.ndarray, matte: Matte, usual: MedianPicture | None, file: Path, side: int
+    shot: Shot, photo: np.ndarray, matte: Matte, usual: MedianPicture | None, file: Path
 ) -> Frame:
-    """Measure a cut-out, and put aside what views of `side` pixels will be made from."""
+    """Measure a cut-out, and put aside what its views will be made from."""
     whole, cutout = Box.whole(photo), matte.cutout
     known = shot.name, shot.azimuth, whole.size_wh, matte.method
     alpha = cv2.extractChannel(cutout.rgba, 3) if cutout else np.zeros((1, 1), np.uint8)
@@ -75,7 +75,7 @@ def store_frame(
 
     tight = Box.around(alpha > min(FAINTEST_ALPHA, alpha.max() - 1))
     on_black = premultiply(tight.crop(cutout.rgba))
-    while max(on_black.shape) >= MOST_OVERSAMPLING * side:
+    while max(on_black.shape) >= LARGEST_SIDE:
         on_black = reduced(on_black, max(on_black.shape) // 2)
     with atomic(file.with_suffix(".npy")) as partial:
         np.save(partial, on_black)

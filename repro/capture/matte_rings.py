@@ -69,7 +69,7 @@ def matte_rings(
         if corrections:
             corrections.offer(shot, photo, matte.cutout)
         page.add(shot.name, photo, matte.cutout)
-        return store_frame(shot, photo, matte, median, file, settings.pixels)
+        return store_frame(shot, photo, matte, median, file)
 
     needs = [(each, [s for s in each.shots if lacks_matte(each, s)]) for each in footage]
     rings = []

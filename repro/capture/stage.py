@@ -13,6 +13,7 @@ import numpy as np
 from gddne.repro.capture.footage.folders import ASSUMED_NOTE, PAGE_SUFFIX, SHEET_SUFFIX
 from gddne.repro.capture.footage.opening import open_footage
 from gddne.repro.capture.frames import THUMBNAIL_SIDE, Frame, MattedRing
+from gddne.repro.capture.full_size import FullSizeView
 from gddne.repro.capture.manifest import CUTOUT_MANIFEST
 from gddne.repro.capture.matte_rings import matte_rings
 from gddne.repro.capture.outputs.cutouts import (
@@ -26,6 +27,7 @@ from gddne.repro.capture.outputs.page import ReviewPage
 from gddne.repro.capture.outputs.sheet import write_sheet
 from gddne.repro.capture.review import check_failure_rate, review
 from gddne.repro.capture.rig.align import RingViews, align_rings, check_period
+from gddne.repro.capture.rig.cameras import with_cameras
 from gddne.repro.capture.rig.framing import ViewWindow, frame_rings, in_one_window
 from gddne.repro.capture.rig.order import checked_turn
 from gddne.repro.capture.settings import CaptureSettings
@@ -36,7 +38,7 @@ from gddne.runtime.console import progress, say
 from gddne.runtime.cutout_names import posed_name
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import digest, locked, unwritable
-from gddne.runtime.images import unpremultiply
+from gddne.runtime.images import resized, unpremultiply
 
 LOCK = ".gddne-capture.lock"
 SAME_ZOOM = 0.005  # cut-outs within this of the common scale are not resized
@@ -103,12 +105,13 @@ def capture(
         if not cutouts and not posed:
             cutouts = spare
             later.enter_context(locked(cutouts / LOCK))
+        if posed:
+            fitted = with_cameras(_joined(name, views, azimuths))
+            azimuths = np.split(fitted.azimuth, np.cumsum([len(each) for each in azimuths]))
         if cutouts:
             publish(cutouts, owner, _named_cutouts(rings, windows, azimuths))
         if posed:
-            rgba = np.array([unpremultiply(view) for ring in views for view in ring.on_black])
-            heights = [each.ring.elevation for each in posed for _ in each.kept]
-            write_views(out, Views(name, rgba, np.concatenate(azimuths), np.array(heights, float)))
+            write_views(out, fitted)
 
     frames = tuple(frame.name for each in posed for frame in each.kept)
     left_out = {f.name: str(f.doubt) for each in every for f in each.frames if f.doubt}
@@ -162,14 +165,23 @@ def _reviewed(matted: MattedRing, settings: CaptureSettings) -> MattedRing:
 
 
 def _views(matted: MattedRing, window: ViewWindow, settings: CaptureSettings) -> RingViews:
-    def view(frame: Frame) -> np.ndarray:
-        return window.show(frame.on_black(), frame.box, settings.pixels)
+    def view(frame: Frame) -> tuple[np.ndarray, FullSizeView]:
+        shown = window.show(frame.on_black(), frame.box)
+        return resized(shown, (settings.pixels,) * 2), FullSizeView.of(shown)
 
     ring, kept = matted.ring, matted.kept
     bar = progress(in_parallel(view, kept), f"framing {ring.label}", total=len(kept))
     if not ring.stated:
         say(f"  {ring.label}: one even turn; {ASSUMED_NOTE}")
-    return RingViews(ring, np.array(list(bar)), np.array([frame.azimuth for frame in kept]))
+    small, full_size = zip(*bar)
+    return RingViews(ring, np.array(small), np.array([frame.azimuth for frame in kept]), full_size)
+
+
+def _joined(name: str, rings: Sequence[RingViews], azimuths: Sequence[np.ndarray]) -> Views:
+    rgba = np.array([unpremultiply(view) for ring in rings for view in ring.on_black])
+    heights = np.array([each.ring.elevation for each in rings for _ in each.azimuth], float)
+    full_size = tuple(view for ring in rings for view in ring.full_size)
+    return Views(name, rgba, np.concatenate(azimuths), heights, full_size)
 
 
 def _named_cutouts(

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gddne.repro.capture.frames import MattedRing
 from gddne.repro.capture.rig.framing import ViewWindow, sweep_of
-from gddne.runtime.images import write_image
+from gddne.runtime.images import resized, write_image
 from gddne.runtime.photos.varied import evenly
 
 SHEET_TILE, CAPTION, HEADING, SHEET_COLUMNS = 128, 28, 26, 12
@@ -37,7 +37,7 @@ def _ring_block(matted: MattedRing) -> np.ndarray:
     for index, frame in enumerate(shown):
         x, y = index % SHEET_COLUMNS * across, HEADING + index // SHEET_COLUMNS * down
         window = shared if shared and not frame.doubt else ViewWindow.around(frame.box)
-        tile = on_chequerboard(window.show(frame.thumbnail, frame.box, SHEET_TILE))
+        tile = on_chequerboard(resized(window.show(frame.thumbnail, frame.box), (SHEET_TILE,) * 2))
         block.paste(Image.fromarray(tile), (x, y))
         remark = frame.doubt or ("your matte" if frame.is_supplied else "")
         caption = f"{Path(frame.name).name[-CAPTION_LETTERS:]}\n{remark}"

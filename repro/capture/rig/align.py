@@ -12,6 +12,7 @@ import numpy as np
 
 from gddne.repro.capture.footage.ring import Ring
 from gddne.repro.capture.footage.timing import GIVE_PERIOD
+from gddne.repro.capture.full_size import FullSizeView
 from gddne.repro.capture.imaging import flow_between
 from gddne.repro.capture.settings import CaptureSettings, ring_value
 from gddne.runtime.console import say
@@ -38,6 +39,7 @@ class RingViews:
     ring: Ring
     on_black: np.ndarray  # uint8 (N, S, S, 4), premultiplied
     azimuth: np.ndarray  # (N,) degrees, as the ring alone gives them
+    full_size: tuple[FullSizeView, ...] = ()
 
     def nearest(self, azimuth: float) -> int:
         return int(abs(_wrapped(self.azimuth - azimuth)).argmin())

@@ -36,13 +36,12 @@ class ViewWindow:
         left, top = np.rint(centre_xy - whole / 2).astype(int).tolist()
         return cls(Box(left, top, left + whole, top + whole), zoom)
 
-    def show(self, layer: np.ndarray, at: Box, pixels: int) -> np.ndarray:
-        """The window at `pixels` a side, holding a premultiplied `layer` that covers `at`."""
-        density = np.divide(layer.shape[1::-1], at.size_wh)
-        size_wh = tuple(np.rint(density * self.box.size_wh).astype(int).tolist())
-        warp = sampling_warp(layer, at, self.box, size_wh)
-        canvas = cv2.warpAffine(layer, warp, size_wh, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-        return resized(canvas, (pixels, pixels))
+    def show(self, layer: np.ndarray, at: Box) -> np.ndarray:
+        """The window at the resolution of a premultiplied `layer` that covers `at`."""
+        side = round(max(layer.shape[:2]) / max(at.size_wh) * self.box.size_wh[0])
+        warp = sampling_warp(layer, at, self.box, (side, side))
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(layer, warp, (side, side), flags=flags)
 
 
 def sweep_of(frames: Sequence[Frame]) -> Box:
@@ -53,7 +52,8 @@ def sweep_of(frames: Sequence[Frame]) -> Box:
 def in_one_window(frames: Sequence[Frame], pixels: int) -> np.ndarray:
     """(N, pixels, pixels, 4): a ring's thumbnails, each where it lies in the ring's sweep."""
     window = ViewWindow.around(sweep_of(frames))
-    return np.array([window.show(frame.thumbnail, frame.box, pixels) for frame in frames])
+    shown = (window.show(frame.thumbnail, frame.box) for frame in frames)
+    return np.array([resized(each, (pixels, pixels)) for each in shown])
 
 
 def frame_rings(rings: Sequence[MattedRing], zooms: tuple[float, ...] | None) -> list[ViewWindow]:
