@@ -1,6 +1,7 @@
 """A net as float ONNX nodes: one small rule for each layer type."""
 
 import json
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,7 +13,7 @@ from gddne.prototxt.fillers import Weights
 from gddne.prototxt.layers import Layer, Shape
 from gddne.prototxt.net import Net
 from gddne.prototxt.run import Trained
-from gddne.runtime.model.card import METADATA_KEY, Card
+from gddne.runtime.model.card import METADATA_KEY, TEXTURE_KEY, Card
 
 OPSET, IR_VERSION = 17, 8  # old enough for onnxruntime 1.13
 
@@ -23,6 +24,7 @@ class Graph:
     def __init__(self, trained: Trained) -> None:
         self.net: Net = trained.net
         self.weights: Weights = trained.weights
+        self.texture = trained.texture
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.inputs = dict(self.net.inputs)
@@ -71,7 +73,10 @@ class Graph:
         model = helper.make_model(
             graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="gddne"
         )
-        helper.set_model_props(model, {METADATA_KEY: json.dumps(card.saved())})
+        metadata = {METADATA_KEY: json.dumps(card.saved())}
+        if self.texture:
+            metadata[TEXTURE_KEY] = b64encode(self.texture.saved()).decode()
+        helper.set_model_props(model, metadata)
         return model
 
 

@@ -5,6 +5,7 @@ a 2 x 2 convolution to four times the channels, interleaved and cropped by one p
 """
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -42,7 +43,7 @@ def _decoder(trained: Trained) -> tuple[int, list[Layer], list[Layer]]:
 
 def _calibrate(trained: Trained, feed: dict[str, np.ndarray], layers: list[Layer]) -> list[Levels]:
     """The levels of each of these layers' input."""
-    graph, blobs = Graph(trained), [layer.bottoms[0] for layer in layers]
+    graph, blobs = Graph(replace(trained, texture=None)), [layer.bottoms[0] for layer in layers]
     graph.add_layers(trained.net.layers)
     model = graph.model(trained.card, blobs).SerializeToString()
     session = ort.InferenceSession(model, providers=["CPUExecutionProvider"])

@@ -23,13 +23,14 @@ MAX_WEIGHTS = 400_000_000  # an ONNX file holds 2 GB
 MAX_ACTIVATIONS = 100_000_000  # values in all the blobs of one sample
 CODES: dict[str, Shape] = {"view": (4,), "transform": (8,)}
 OUTPUTS = {3: "rgb", 1: "matte"}  # by their channels
+DEPTH = "depth"  # an output of one channel beside the matte, known by this name
 REMEDY = "docs/caffe.md lists what a net may hold."
 TRAIN = 0
 
 
 @dataclass(frozen=True)
 class Net:
-    """Blobs have their roles' names: view, transform, rgb, matte, rgb_target, matte_target."""
+    """Blobs have their roles' names: view, transform, rgb, matte, depth, rgb_target..."""
 
     name: str
     batch: int
@@ -43,7 +44,9 @@ class Net:
 
     @property
     def outputs(self) -> list[str]:
-        return [name for name in OUTPUTS.values() if name in self.shapes]
+        names = [name for name in OUTPUTS.values() if name in self.shapes]
+        is_output = all(DEPTH not in layer.bottoms for layer in self.deployed().layers)
+        return names + [DEPTH] * (DEPTH in self.shapes and is_output)
 
     @property
     def pixels(self) -> int:
@@ -63,6 +66,15 @@ class Net:
         layers, messages = zip(*kept)
         inputs = {name: shape for name, shape in self.inputs.items() if name in CODES}
         return Net(self.name, 1, inputs, layers, messages)
+
+    def without_depth(self) -> Net:
+        """Without that head and its loss, if it has them."""
+        if DEPTH not in self.outputs:
+            return self
+        pairs = zip(self.layers, self.messages)
+        layers, messages = zip(*(p for p in pairs if DEPTH not in (p[0].top, *p[0].bottoms)))
+        inputs = {name: shape for name, shape in self.inputs.items() if name != f"{DEPTH}_target"}
+        return Net(self.name, self.batch, inputs, layers, messages)
 
     def message(self, hdf5_list: str | None = None) -> Any:
         """The net for Caffe, fed by an Input layer or from the files that `hdf5_list` names."""
@@ -180,6 +192,8 @@ def _roles(inputs: dict[str, Shape], layers: list[Layer]) -> dict[str, str]:
             image = len(shape) == 3 and shape[0] in OUTPUTS and shape[1] == shape[2]
             require(image, f'its output "{blob}" is {shape}, not a square of 3 or 1 channels')
             roles[blob] = OUTPUTS[shape[0]]
+    if roles.get(DEPTH) == "matte" and list(roles.values()).count("matte") > 1:
+        roles[DEPTH] = DEPTH
     require(len({shapes[blob][1:] for blob in roles}) <= 1, "its outputs differ in size")
     for loss in losses:
         target, output = sorted(loss.bottoms, key=lambda blob: blob not in inputs)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gddne.prototxt.fillers import Weights
-from gddne.prototxt.net import Net, read_net
+from gddne.prototxt.net import DEPTH, Net, read_net
 from gddne.prototxt.schema import copied, to_text
 from gddne.prototxt.snapshot import (
     SolverState,
@@ -19,14 +19,16 @@ from gddne.prototxt.solver import Solver
 from gddne.runtime.errors import GddneError, check_version
 from gddne.runtime.files import read_json, write_file, write_json
 from gddne.runtime.model.card import Card
+from gddne.runtime.model.texture import Texture
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD, SOLVER, TRAIN_NET, DEPLOY_NET = (
     "run.json",
     "solver.prototxt",
     "train.prototxt",
     "deploy.prototxt",
 )
+TEXTURE = "texture.npz"
 PREFIX = "gddne"
 HDF5 = 0
 
@@ -45,6 +47,7 @@ class Trained:
     net: Net
     weights: Weights
     card: Card
+    texture: Texture | None = None  # if the net draws depth
 
 
 def create_run(
@@ -104,4 +107,8 @@ def load_trained(source: Path, card: Card | None = None) -> Trained:
     if card is None:
         cause = f"it has no {RECORD}, so its class and its poses are unknown"
         raise GddneError(folder, cause, "Name the capture that it learned with --views views.h5.")
-    return Trained(net, read_weights(weights, net), card)
+    texture = None
+    if DEPTH in net.outputs:
+        path = folder / TEXTURE
+        texture = Texture.restore(path.read_bytes() if path.is_file() else b"", path)
+    return Trained(net, read_weights(weights, net), card, texture)

@@ -46,6 +46,22 @@ def fast_model(tmp_path_factory, views_file):
 
 
 @pytest.fixture(scope="session")
+def shaped_model(tmp_path_factory):
+    """From 12 of the 24 views in each ring of `views.h5` beside it. Its heights are 7 too high."""
+    from toys import photographed, product
+
+    from gddne.repro.capture.rig.cameras import with_cameras
+    from gddne.repro.capture.views import write_views
+    from gddne.repro.demo.turntable import draw_rgba
+
+    poses = [(azimuth, height) for height in (22, 47) for azimuth in range(0, 360, 15)]
+    pictures = [draw_rgba(product(), azimuth, height - 7, 160) for azimuth, height in poses]
+    folder = tmp_path_factory.mktemp("shaped")
+    write_views(folder / "views.h5", with_cameras(photographed(pictures, poses)))
+    return _trained(folder, folder / "views.h5", "fast", iterations=3, fc=256, keys=12)
+
+
+@pytest.fixture(scope="session")
 def paper_model(tmp_path_factory, views_file):
     return _trained(tmp_path_factory.mktemp("paper"), views_file, "paper", iterations=300, keys=12)
 

@@ -1,8 +1,9 @@
-"""The paper's three measures, each of one generated image against one real one.
+"""The paper's three measures, each of one generated image against one real one, and sharpness.
 
 Images are float (H, W, 3) in 0..1, with the object on black.
 """
 
+import cv2
 import numpy as np
 
 from gddne.runtime.transform import LUMA
@@ -27,3 +28,9 @@ def correlation(generated: np.ndarray, real: np.ndarray) -> float:
     first, second = generated - generated.mean(), real - real.mean()
     norms = np.sqrt(np.square(first).sum() * np.square(second).sum())
     return float((first * second).sum() / norms) if norms else 0.0
+
+
+def detail(view: np.ndarray) -> float:
+    """The mean size of the Laplacian of an RGBA view's grey levels, clear of its outline."""
+    inside = cv2.erode((view[..., 3] > 0.99).view(np.uint8), None, iterations=2)
+    return cv2.mean(np.abs(cv2.Laplacian(cv2.cvtColor(view, cv2.COLOR_RGBA2GRAY), -1)), inside)[0]

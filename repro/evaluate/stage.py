@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
 from gddne.repro.capture.views import Views, read_views
-from gddne.repro.evaluate.baselines import Baselines, on_black
-from gddne.repro.evaluate.measures import correlation, histogram_similarity, rmse
-from gddne.repro.evaluate.predictor import Predictor, draw, open_predictor
+from gddne.repro.evaluate.baselines import Baselines, real_view
+from gddne.repro.evaluate.measures import correlation, detail, histogram_similarity, rmse
+from gddne.repro.evaluate.predictor import Predictor, draw, draw_textured, open_predictor
 from gddne.runtime.console import progress
 from gddne.runtime.errors import GddneError
+from gddne.runtime.images import resized
 from gddne.runtime.model.outputs import iou
 from gddne.runtime.model.poses import RING_TOLERANCE, azimuth_apart
 from gddne.runtime.parallel import threaded
 
 KEYS, AZIMUTHS, ELEVATIONS = "key_views", "held_out_azimuths", "held_out_elevations"
 MEASURES = ("hs", "rmse", "cc", "rmse_in_mask", "matte_iou")
+FULL_SIZE_MEASURES = ("full_size_rmse", "detail")  # of a model with photos; 1 is a photo's detail
+TITLES = {"net": "its net alone", "nearest": "nearest key view", "cross_fade": "cross-fade"}
 
-# group -> "model", "nearest" or "cross_fade" -> measure -> its mean over the group's views
+# group -> "model", "net", "nearest" or "cross_fade" -> measure -> its mean over the group's views
 Report = dict[str, dict[str, dict[str, float]]]
 
 
@@ -51,28 +55,40 @@ def groups_of(views: Views, keys: np.ndarray) -> np.ndarray:
 def score_views(predictor: Predictor, views: Views, most: int | None = None) -> Iterator[Scored]:
     """Every view in turn, or at most `most` spread over each group."""
     groups = groups_of(views, np.array(predictor.card.keys))
-    baselines = Baselines(views.take(groups == KEYS))
+    keys, poses = views.take(groups == KEYS), views.poses
+    full_side = predictor.card.photo_pixels if views.full_size else 0
 
-    def score(task: tuple[int, np.ndarray]) -> Scored:
-        index, generated = task
-        methods = {"model": generated}
-        if groups[index] != KEYS:
-            pose = views.azimuth[index], views.elevation[index]
-            methods |= {
-                "nearest": baselines.nearest(*pose),
-                "cross_fade": baselines.cross_fade(*pose),
-            }
-        real = on_black(views.rgba[index])
-        return Scored(index, str(groups[index]), {k: measure(v, real) for k, v in methods.items()})
+    def with_baselines(index: int, drawn: dict[str, np.ndarray], side: int | None) -> dict:
+        if groups[index] == KEYS:
+            return drawn
+        baselines, pose = Baselines(keys, side), poses[index]
+        return drawn | {
+            "nearest": baselines.nearest(*pose),
+            "cross_fade": baselines.cross_fade(*pose),
+        }
 
-    poses = views.poses
+    def score(task: tuple[int, np.ndarray, np.ndarray | None]) -> Scored:
+        index, own, textured = task
+        drawn, real = {"model": own}, real_view(views, index, None)
+        if textured is not None:
+            drawn = {"model": resized(textured, own.shape[:2]), "net": own}
+        scores = {k: measure(v, real) for k, v in with_baselines(index, drawn, None).items()}
+        if textured is not None:
+            drawn = {"model": textured, "net": resized(own, textured.shape[:2])}
+            real = real_view(views, index, full_side)
+            for method, view in with_baselines(index, drawn, full_side).items():
+                found = rmse(view[..., :3], real[..., :3]), detail(view) / max(detail(real), 1e-6)
+                scores[method] |= zip(FULL_SIZE_MEASURES, found)
+        return Scored(index, str(groups[index]), scores)
+
     for group in (KEYS, AZIMUTHS, ELEVATIONS):
         members = np.flatnonzero(groups == group)
         if most and len(members) > most:
             members = np.sort(np.random.default_rng(0).choice(members, most, replace=False))
-        for start in progress(range(0, len(members), 16), "scoring"):
-            batch = members[start : start + 16]
-            yield from threaded(score, zip(batch.tolist(), draw(predictor, poses[batch])))
+        for start in progress(range(0, len(members), 8), "scoring"):
+            batch = members[start : start + 8]
+            textured = draw_textured(predictor, poses[batch]) if full_side else repeat(None)
+            yield from threaded(score, zip(batch.tolist(), draw(predictor, poses[batch]), textured))
 
 
 def summarise(scored: list[Scored]) -> Report:
@@ -81,7 +97,10 @@ def summarise(scored: list[Scored]) -> Report:
         rows = [each.scores for each in scored if each.group == group]
         report[group] = {
             method: {"views": len(rows)}
-            | {name: float(np.mean([row[method][name] for row in rows])) for name in MEASURES}
+            | {
+                name: float(np.mean([row[method][name] for row in rows]))
+                for name in rows[0][method]
+            }
             for method in rows[0]
         }
     return report
@@ -101,12 +120,14 @@ def evaluate(model: Path, views_path: Path, device: str = "auto") -> Report:
 
 def table(report: Report, title: str = "") -> str:
     lines = [f"{title:34}{'HS':>8}{'RMSE':>9}{'CC':>9}{'in mask':>9}{'IoU':>8}"]
+    if has_photos := any("net" in methods for methods in report.values()):
+        lines[0] += f"{'full size':>11}{'detail':>8}"
     for group, methods in report.items():
         lines.append(
             f"{group.replace('held_', 'held-').replace('_', ' ')} ({methods['model']['views']})"
         )
         for method, row in methods.items():
-            name = {"nearest": "nearest key view", "cross_fade": "cross-fade"}.get(method, method)
             numbers = "{hs:8.1%}{rmse:9.4f}{cc:9.4f}{rmse_in_mask:9.4f}{matte_iou:8.3f}"
-            lines.append(f"  {name:32}" + numbers.format(**row))
+            numbers += "{full_size_rmse:11.4f}{detail:8.2f}" * has_photos
+            lines.append(f"  {TITLES.get(method, method):32}" + numbers.format(**row))
     return "\n".join(lines)

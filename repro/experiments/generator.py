@@ -1,6 +1,7 @@
 """The experiments of the GDDNE paper, section III."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,12 +45,17 @@ def _tested(views: Views) -> dict[float, np.ndarray]:
     } or rings
 
 
+def _small_views(study: Study, path: Path) -> Views:
+    """Without the full-size ones, so that the net alone is scored, as in the paper."""
+    return replace(read_views(study.views(path)), full_size=())
+
+
 def _errors(study: Study, path: Path, recipe: str, keys: int, most: int | None) -> Rows:
     """Each tested view's RMSE, under the model and, if it was not a key, under the baselines."""
     run = study.run(path, recipe, keys)
 
     def work() -> Rows:
-        views, predictor = read_views(study.views(path)), open_predictor(run, study.settings.device)
+        views, predictor = _small_views(study, path), open_predictor(run, study.settings.device)
         is_key = groups_of(views, np.array(predictor.card.keys)) == KEYS
         heights = {i: h for h, ring in _tested(views).items() for i in ring.tolist()}
         kept = np.union1d(list(heights), np.flatnonzero(is_key))
@@ -67,7 +73,7 @@ def similarity(study: Study) -> Rows:
     rows = []
     pictures: dict[str, dict[Path, np.ndarray]] = {}
     for path in study.captures:
-        views = read_views(study.views(path))
+        views = _small_views(study, path)
         for recipe in study.settings.recipes:
             run = study.run(path, recipe)
             predictor = open_predictor(run, study.settings.device)

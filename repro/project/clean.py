@@ -16,7 +16,8 @@ from gddne.runtime.jobs.folder import RECORD
 # What build writes into a capture's folder, besides cut-outs and retired models.
 OUR_FILES = re.compile(
     r"views\.(h5|sheet\.png|sheet\.html)|unposed/.+"
-    r"|run-\w+/(run\.json|(loss|views)\.png|(solver|train|deploy)\.prototxt|gddne_iter_.+\.h5)"
+    r"|run-\w+/(run\.json|(loss|views)\.png|(solver|train|deploy)\.prototxt|gddne_iter_.+\.h5"
+    r"|texture\.npz)"
 )
 
 

@@ -23,9 +23,10 @@ from gddne.repro.teach.teacher import Targets
 from gddne.runtime.model.poses import view_codes
 
 DISTANCE_WEIGHT = 0.25  # an error of one pixel in the outline counts like this much in a colour
+DEPTH_WEIGHT = 3.0  # and one of a pixel in the depth like 0.015
 FITTED_PIXELS = 400 * 128 * 128  # how much is read to find the principal components
 RELU_MARGIN = 0.02  # of a unit's range, kept between its lowest value and the ReLU's cut
-LAST_WIDTH = 40  # channels that the product of colour and matte needs
+LAST_WIDTH = 40  # channels that the product of colour and matte needs; the depth takes 4 more
 THIRDS = torch.tensor([1, 2, 3]) / 3
 SHAPES = {"Deconvolution": ((4, 4), (2, 2), (1, 1)), "Convolution": ((3, 3), (1, 1), (1, 1))}
 
@@ -38,8 +39,7 @@ class FastLayers:
     view_offset: int  # where the view's branch starts in FC3's input
     fc5: Layer
     stages: list[tuple[Layer, Layer]]  # (deconvolution, convolution)
-    rgb: Layer
-    matte: Layer
+    heads: list[Layer]  # rgb, matte and, if the net has it, depth
 
     @property
     def widths(self) -> tuple[int, int]:
@@ -60,18 +60,18 @@ def fast_layers_of(net: Net) -> FastLayers | None:
     letters = dict(InnerProduct="F", ReLU="r", Concat="+", Reshape="s", Deconvolution="D")  # noqa: C408
     spelled = "".join(letters.get(layer.type, "C") for layer in path)
     learned = [layer for layer in path if layer.params]
+    heads = [layer for name in net.outputs for layer in learned if layer.top == name]
+    hidden = [layer for layer in learned if layer not in heads]
     if not (
-        re.fullmatch(r"FrFr\+?FrFrFrs(DrCr)+DD", spelled)
+        re.fullmatch(r"FrFr\+?FrFrFrs(DrCr)+DDD?", spelled)
         and not any(layer.negative_slope for layer in path)
         and all(len(layer.params) == 2 for layer in learned)
         and all((c.kernel, c.stride, c.pad) == SHAPES[c.type] for c in learned[5:])
-        and min(learned[-3].shape[0], learned[-4].shape[0]) >= LAST_WIDTH
-        and {layer.top for layer in learned[-2:]} == {"rgb", "matte"}
+        and min(layer.shape[0] for layer in hidden[-2:]) >= LAST_WIDTH + 4 * (len(heads) - 2)
+        and heads[1:]
     ):
         return None
-    matte, rgb = sorted(learned[-2:], key=lambda layer: layer.top)
-    stages = list(zip(learned[5:-2:2], learned[6:-2:2]))
-    return FastLayers(learned[:4], offset, learned[4], stages, rgb, matte)
+    return FastLayers(hidden[:4], offset, hidden[4], list(zip(hidden[5::2], hidden[6::2])), heads)
 
 
 def _packed(maps: Tensor) -> Tensor:
@@ -81,7 +81,8 @@ def _packed(maps: Tensor) -> Tensor:
 
 
 def _encoded(fields: np.ndarray, bases: list[Tensor]) -> Tensor:
-    maps = torch.from_numpy(fields).float() * torch.tensor([1, 1, 1, DISTANCE_WEIGHT])
+    weights = torch.tensor([1, 1, 1, DISTANCE_WEIGHT, DEPTH_WEIGHT])
+    maps = torch.from_numpy(fields).float() * weights[: fields.shape[3]]
     for basis in bases:
         maps = _packed(maps)
         maps = maps if basis.shape[0] == basis.shape[1] else maps @ basis
@@ -126,24 +127,29 @@ def _floor(maps: Tensor) -> Tensor:
 def _knees(sample: np.ndarray) -> Tensor:
     """For each colour, the k that makes `_product` closest to a true product on this rim."""
     rim = torch.from_numpy(sample[(sample[..., 3] > -2) & (sample[..., 3] < 1)][::7]).float()
-    colour, distance = rim[:, :3].clamp(min=0), rim[:, 3:]
+    colour, distance = rim[:, :3].clamp(min=0), rim[:, 3:4]
     ramps, exact = (THIRDS.view(3, 1, 1) - distance).relu(), colour * distance.clamp(min=0)
     knees = torch.linspace(0.15, 1, 18)
     errors = [((colour - 3 * k * ramps).relu().mean(0) - exact).square().sum(0) for k in knees]
     return knees[torch.stack(errors).argmin(0)]
 
 
-def _product(knees: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+def _product(knees: Tensor, depths: int) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """Three maps, with ReLUs between, from one pixel's field to its colour on black and its matte.
 
     Each third of the colour c fades in over one third of the matte, as the distance d rises: it is
     relu(c - 3 k relu(j / 3 - d)) / 3. Their sum is exact inside the object, and wherever c = k.
+    The field has 0 or 1 `depths`, which pass through.
     """
     split = torch.block_diag(torch.eye(3), torch.full((3, 1), -1 / DISTANCE_WEIGHT))
     fades = torch.cat([torch.eye(3).repeat(3, 1), torch.kron(torch.eye(3), -3 * knees[:, None])], 1)
     mix = torch.cat([fades, -torch.eye(6)[5:]])  # the matte is relu(1 - relu(1 - d))
     join = torch.block_diag(torch.eye(3).repeat(1, 3) / 3, torch.ones(1, 1))
-    return split, F.pad(THIRDS, (3, 0)), mix, torch.eye(10)[9], join
+    split, mix, join = (
+        torch.block_diag(matrix, gain * torch.eye(depths))
+        for matrix, gain in ((split, 1 / DEPTH_WEIGHT), (mix, 1), (join, 1))
+    )
+    return split, F.pad(THIRDS, (3, depths)), mix, torch.eye(10 + depths)[9], join
 
 
 def _write(weights: Weights, layer: Layer, matrix: Tensor, bias: Tensor, offset: int = 0) -> None:
@@ -186,7 +192,9 @@ def fit_start(weights: Weights, layers: FastLayers, lattice: Lattice, targets: T
     middle = (table.amin(0) + table.amax(0)) / 2  # keeps the weights small, for int8's sake
     _write(weights, layers.fc5, (table - middle).T, middle)
 
-    split, split_bias, mix, mix_bias, join = _product(_knees(targets.fields[::step]))
+    split, split_bias, mix, mix_bias, join = _product(
+        _knees(targets.fields[::step]), len(layers.heads) - 2
+    )
     for (deconvolution, convolution), basis in zip(layers.stages, bases[:0:-1]):
         unpack = torch.cat([basis, (basis @ floor)[:, None]], 1).view(4, -1, len(floor) + 1)
         if convolution is layers.stages[-1][1]:
@@ -199,5 +207,5 @@ def fit_start(weights: Weights, layers: FastLayers, lattice: Lattice, targets: T
             bias = F.pad(-floor, (0, 1), value=1)
             _write(weights, deconvolution, F.pad(unpack, (0, 0, 0, 1)), bias)
             _write(weights, convolution, torch.eye(len(bias)), torch.zeros(len(bias)))
-    for head, rows in ((layers.rgb, join[:3]), (layers.matte, join[3:])):
+    for head, rows in zip(layers.heads, join.tensor_split([3, 4])):
         _write(weights, head, torch.block_diag(*[rows] * 4), torch.zeros(len(rows)))

@@ -27,16 +27,16 @@ class Teacher(Protocol):
 @dataclass(frozen=True)
 class Targets:
     poses: np.ndarray  # (N, 2)
-    fields: np.ndarray  # float16 (N, H, W, 4)
+    fields: np.ndarray  # float16 (N, H, W, 4), or with the depth as a fifth channel
     shares: np.ndarray  # (N,), summing to 1
 
     def training_set(self, transforms: bool) -> TrainingSet:
         def pixels(field: np.ndarray) -> np.ndarray:
-            return (on_black(field.astype(np.float32)) * 255 + 0.5).astype(np.uint8)
+            return (on_black(field[..., :4].astype(np.float32)) * 255 + 0.5).astype(np.uint8)
 
-        return TrainingSet(
-            self.poses, np.stack(list(threaded(pixels, self.fields))), self.shares, transforms
-        )
+        views = np.stack(list(threaded(pixels, self.fields)))
+        depth = self.fields[..., 4].copy() if self.fields.shape[3] > 4 else None
+        return TrainingSet(self.poses, views, self.shares, transforms, depth)
 
 
 def _wanted_poses(keys: Views, lattice: Lattice) -> np.ndarray:
@@ -50,18 +50,24 @@ def _wanted_poses(keys: Views, lattice: Lattice) -> np.ndarray:
     )
 
 
-def make_targets(teacher: Teacher, keys: Views, lattice: Lattice) -> Targets:
+def make_targets(
+    teacher: Teacher, keys: Views, lattice: Lattice, key_depths: np.ndarray | None = None
+) -> Targets:
+    """With `key_depths` (N, H, W), the teacher's fields must have a depth too."""
     poses = np.concatenate([keys.poses, _wanted_poses(keys, lattice)])
-    fields, made = np.empty((len(poses), *keys.rgba.shape[1:]), np.float16), len(poses) - len(keys)
+    channels, made = 4 + (key_depths is not None), len(poses) - len(keys)
+    fields = np.empty((len(poses), *keys.rgba.shape[1:3], channels), np.float16)
+    if key_depths is not None:
+        fields[: len(keys), ..., 4] = key_depths
 
     def draw(indices: np.ndarray) -> None:
         for index, field in zip(indices, teacher.fields_at(poses[indices])):
-            fields[index] = field
+            fields[index] = field[..., :channels]
             bar.update()
 
     with progress(None, "in-between views", total=made) as bar:
         for index, field in enumerate(threaded(to_field, keys.rgba)):
-            fields[index] = field
+            fields[index, ..., :4] = field
         list(threaded(draw, np.array_split(np.arange(len(keys), len(poses)), usable_cores())))
     shares = np.ones(len(fields))
     shares[: len(keys)] = max(1, REAL_SHARE / (1 - REAL_SHARE) * made / len(keys))

@@ -18,11 +18,13 @@ class Batch:
     view: np.ndarray  # (N, 4)
     transform: np.ndarray  # (N, 8)
     target: np.ndarray  # uint8 (N, H, W, 4), premultiplied
+    depth: np.ndarray | None = None  # float16 (N, 1, H, W)
 
     def blobs(self, move: Callable[[np.ndarray], Any] = np.float32) -> dict[str, Any]:
         """The net's inputs by name. `move` makes float32 of an array, on whatever device."""
         target = move(self.target.transpose(0, 3, 1, 2)) / 255
         codes = {"view": move(self.view), "transform": move(self.transform)}
+        codes |= {} if self.depth is None else {"depth_target": move(self.depth)}
         return codes | {"rgb_target": target[:, :3], "matte_target": target[:, 3:]}
 
 
@@ -32,6 +34,7 @@ class TrainingSet:
     on_black: np.ndarray  # uint8 (N, H, W, 4), premultiplied
     shares: np.ndarray | None = None  # how often each is shown; None for equally often
     transforms: bool = False
+    depth: np.ndarray | None = None  # float16 (N, H, W)
 
     @classmethod
     def of(cls, keys: Views, transforms: bool = False) -> TrainingSet:
@@ -45,7 +48,8 @@ class TrainingSet:
             for row, combination in enumerate(rng.integers(len(COMBINATIONS), size=size)):
                 t[row] = draw_transform(COMBINATIONS[combination], rng)
                 target[row] = apply_transform(target[row], t[row])
-        return Batch(view_codes(self.poses[picks]), t, target)
+        depth = None if self.depth is None else self.depth[picks, None]
+        return Batch(view_codes(self.poses[picks]), t, target, depth)
 
 
 def choose_keys(views: Views, per_ring: int | None, held_out: tuple[float, ...] | None) -> Views:

@@ -9,7 +9,7 @@ import numpy as np
 from gddne.prototxt.net import Net, read_net
 from gddne.prototxt.run import DEPLOY_NET, RECORD, SOLVER, TRAIN_NET, Record, read_record
 from gddne.prototxt.schema import new_message, to_text
-from gddne.prototxt.snapshot import snapshots
+from gddne.prototxt.snapshot import read_weights, snapshots
 from gddne.prototxt.solver import Solver, read_recipe
 from gddne.repro.capture.views import Views, read_views
 from gddne.repro.teach.training_set import choose_keys
@@ -78,6 +78,16 @@ def _check_same(out: Path, given: dict[str, Any], record: Record, settings: Trai
         raise GddneError(out, f"it holds a run with other {what}", remedy)
 
 
+def _can_learn_depth(views: Views, solver: Solver, net: Net, settings: TrainSettings) -> bool:
+    """Only a shape teaches it, and a snapshot to start from must have that head."""
+    if not (views.rig and solver.gddne.in_betweens) or solver.gddne.learn_transforms:
+        return False
+    try:
+        return not settings.start or bool(read_weights(settings.start, net))
+    except GddneError:
+        return False
+
+
 def plan_run(views_path: Path, out: Path, settings: TrainSettings) -> Plan:
     views, record = read_views(views_path), read_record(out)
     content = digest(views.name, np.ascontiguousarray(views.rgba).data, views.poses.tobytes())
@@ -111,6 +121,8 @@ def plan_run(views_path: Path, out: Path, settings: TrainSettings) -> Plan:
         solver.gddne.learn_transforms = False
     solver.random_seed = max(solver.random_seed, 0) if settings.seed is None else settings.seed
     net = replace(net, batch=settings.batch or net.batch)
+    if not _can_learn_depth(views, solver, net, settings):
+        net = net.without_depth()
     keys = choose_keys(views, settings.keys, settings.hold_out_rings)
     record = Record(
         card_of(keys, net, solver),

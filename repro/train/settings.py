@@ -44,6 +44,16 @@ class TrainSettings(Settings):
     seed: int | None = setting(None, click.IntRange(0, 2**63 - 1), "Seeds the fillers and batches.")
     device: str = setting("auto", DEVICES, "Where to train; auto takes a GPU if there is one.")
 
+    @property
+    def start(self) -> Path | None:
+        """The weights that the user named, or those that go with the solver state."""
+        state = self.snapshot
+        return (
+            state.with_name(state.name.replace(".solverstate", ".caffemodel"))
+            if state
+            else self.weights
+        )
+
     def __post_init__(self) -> None:
         super().__post_init__()
         for first, second in (("minutes", "iterations"), ("weights", "snapshot")):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from gddne.prototxt.run import SOLVER, create_run, load_trained, prune, save_snapshot
+from gddne.prototxt.run import SOLVER, TEXTURE, create_run, load_trained, prune, save_snapshot
 from gddne.prototxt.solver import with_length
 from gddne.repro.devices import choose_device
 from gddne.repro.teach.training_set import TrainingSet
@@ -23,7 +23,7 @@ from gddne.repro.train.report import VIEWS_SHEET, report_run
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.console import progress, say
 from gddne.runtime.errors import GddneError
-from gddne.runtime.files import locked
+from gddne.runtime.files import locked, write_file
 
 SNAPSHOT_SECONDS = 300  # besides the solver's own interval, which on a CPU can be days
 GPU_LOOK_EVERY = 50  # iterations; reading a loss makes the GPU wait
@@ -44,12 +44,14 @@ def train(views: Path, out: Path, settings: TrainSettings | None = None) -> Path
             if (out / VIEWS_SHEET).exists():
                 return out
         else:
-            training_set, weights = prepare(plan, weights)
+            plan, training_set, weights, texture = prepare(plan, weights)
             estimate = ""
             if not plan.resumed:
                 spent = time.perf_counter() - began
                 iterations, estimate = choose_length(plan, training_set, weights, device, spent)
                 plan = replace(plan, solver=with_length(plan.solver, iterations))
+                if texture:
+                    write_file(out / TEXTURE, texture.saved())
                 create_run(out, plan.net, plan.solver, plan.record)
             say(
                 f"Training {plan.keys.name} on {device}: {plan.solver.max_iter:,} iterations of "

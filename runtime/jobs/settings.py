@@ -9,6 +9,7 @@ from gddne.runtime.model.settings import ModelSettings
 from gddne.runtime.settings import Settings, Several, setting
 
 FORMATS = ("coco", "yolo", "yolo-seg", "voc", "labelme", "paper", "webdataset")
+PLANES = ("depth", "normals")
 
 
 @dataclass(frozen=True)
@@ -67,3 +68,16 @@ class ViewSettings(ModelSettings):
     transforms: bool = setting(
         False, click.BOOL, "Apply the paper's 22 combinations in turn, within the paper's margin."
     )
+    size: int | None = setting(
+        None,
+        click.IntRange(8, 4096),
+        "Pixels a side, with detail from the model's photos. If unset, the net's own images.",
+    )
+    planes: tuple[str, ...] | None = setting(
+        None, Several(click.Choice(PLANES)), "Also write each view's depth, its normals, or both."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.planes and self.transforms:
+            raise GddneError("--planes", "it cannot go with --transforms", "Pass one of them.")

@@ -5,10 +5,12 @@ from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
+import cv2
 import numpy as np
 
 from gddne.runtime.console import say
-from gddne.runtime.images import encode_image, unpremultiply
+from gddne.runtime.errors import GddneError
+from gddne.runtime.images import HALF_LEVEL, encode_image, unpremultiply
 from gddne.runtime.jobs.chunks import Chunk, chunks_of, still_to_do, tables_of
 from gddne.runtime.jobs.folder import claimed
 from gddne.runtime.jobs.run import run_chunks
@@ -17,6 +19,7 @@ from gddne.runtime.labels.writer import File, Row, write_lines
 from gddne.runtime.model.choose import choose, start
 from gddne.runtime.model.generator import Generator
 from gddne.runtime.model.poses import sample_poses
+from gddne.runtime.model.view import View, encoded_depth
 from gddne.runtime.parallel import threads
 from gddne.runtime.tables import csv_line
 from gddne.runtime.transform import COLUMNS, transforms_in_turn
@@ -33,15 +36,25 @@ def _session(path: Path, provider: str, weights: str) -> Generator:
     return start(path, provider)
 
 
+def _plane(view: View, name: str) -> np.ndarray:
+    """At the view's size, and 0 off the object."""
+    assert view.depth is not None
+    small = view.normals() if name == "normals" else np.uint16(encoded_depth(view.depth) * 65535)
+    inside = (view.on_black[..., 3] > HALF_LEVEL).view(np.uint8)
+    return cv2.copyTo(cv2.resize(small, inside.shape), inside)
+
+
 def _rows(chunk: Chunk, generator: Generator, settings: ViewSettings) -> Iterator[Row | File]:
     indices = np.array(chunk.indices)
     poses = sample_poses(generator.card.covered, indices, settings.seed)
     t = transforms_in_turn(indices, settings.seed) if settings.transforms else None
     suffix = f".{settings.format}"
-    for row, view in enumerate(generator.render(poses, t)):
+    for row, view in enumerate(generator.views(poses, t, settings.size)):
         name = f"images/{indices[row]:08}{suffix}"
-        view = unpremultiply(view) if suffix == ".png" else view
-        yield File(name, encode_image(view, suffix, JPEG_QUALITY))
+        image = unpremultiply(view.on_black) if suffix == ".png" else view.on_black
+        yield File(name, encode_image(image, suffix, JPEG_QUALITY))
+        for plane in settings.planes or ():
+            yield File(f"{plane}/{indices[row]:08}.png", encode_image(_plane(view, plane), ".png"))
         applied = [0] * len(COLUMNS) if t is None else t[row]
         yield Row("views", csv_line(name, generator.card.name, *poses[row], *applied))
 
@@ -59,6 +72,9 @@ def render_views(
     """Write views spread evenly over the poses that the model's capture covered."""
     out, settings, job = Path(out), settings or ViewSettings(), job or Job()
     path, provider, card = choose(Path(model), settings)
+    if settings.planes and not card.photo_pixels:
+        remedy = "Capture and train it again with the fast recipe, which says if it finds a shape."
+        raise GddneError(model, "it draws no depth", remedy)
     resolved = {"device": provider, "precision": card.precision, "weights": card.weights}
     identity = {"kind": "views", "class": card.name, **settings.saved(), **resolved}
     with claimed(out, identity, job) as (count, _):

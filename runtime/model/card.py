@@ -7,8 +7,8 @@ from typing import Any, Self
 from gddne.runtime.errors import GddneError, check_version
 from gddne.runtime.model.poses import PoseRange
 
-FORMAT_VERSION = 1
-METADATA_KEY = "gddne"
+FORMAT_VERSION = 2
+METADATA_KEY, TEXTURE_KEY = "gddne", "gddne.texture"
 PRECISIONS = ("fp32", "fp16", "int8")
 
 
@@ -22,6 +22,7 @@ class Card:
     keys: tuple[tuple[float, float], ...]  # poses of its key views, the real ones it was trained on
     weights: str = ""  # a digest of the float weights, which a model's variants share
     precision: str = "fp32"
+    photo_pixels: int = 0  # the side of the photos that it carries, if it draws depth
 
     def saved(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -39,6 +40,7 @@ class Card:
                 tuple((float(azimuth), float(elevation)) for azimuth, elevation in saved["keys"]),
                 str(saved["weights"]),
                 str(saved["precision"]),
+                int(saved.get("photo_pixels", 0)),
             )
             if not (card.covered and 0 < card.fill <= 1 and card.precision in PRECISIONS):
                 raise ValueError("a value is out of range")

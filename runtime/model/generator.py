@@ -1,6 +1,7 @@
 """One ONNX file in one onnxruntime session."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 import onnxruntime as ort
 
 from gddne.runtime.errors import GddneError
-from gddne.runtime.model.card import METADATA_KEY, Card
-from gddne.runtime.model.outputs import Outputs, to_rgba
+from gddne.runtime.model.card import METADATA_KEY, TEXTURE_KEY, Card
+from gddne.runtime.model.outputs import Outputs
 from gddne.runtime.model.poses import view_codes
+from gddne.runtime.model.texture import Texture
+from gddne.runtime.model.view import View, views_of
 from gddne.runtime.transform import COLUMNS, apply_transform
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -63,6 +66,10 @@ class Generator:
         self.card = _card(self._session, path)
         self.provider: str = self._session.get_providers()[0]  # what it got, not what it asked for
         self.batch = BATCH[self.provider]
+        self.texture: Texture | None = None
+        if self.card.photo_pixels:
+            saved = self._session.get_modelmeta().custom_metadata_map.get(TEXTURE_KEY, "")
+            self.texture = Texture.restore(saved, path)
 
     def outputs(self, poses: np.ndarray, transforms: np.ndarray | None = None) -> Outputs:
         """The net's own float outputs for (N, 2) poses: azimuth and elevation, in degrees."""
@@ -74,20 +81,27 @@ class Generator:
         for start in range(0, len(poses), self.batch):
             rows = np.arange(start, start + self.batch).clip(max=len(poses) - 1)
             batches.append(self._session.run(None, {k: codes[rows] for k, codes in feed.items()}))
-        rgb, *matte = (
-            (parts[0] if len(parts) == 1 else np.concatenate(parts))[: len(poses)]
-            for parts in zip(*batches)
-        )
-        return Outputs(rgb, matte[0] if matte else None)
+        joined = (parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in zip(*batches))
+        return Outputs(*(output[: len(poses)] for output in joined))
 
-    def render(self, poses: np.ndarray, transforms: np.ndarray | None = None) -> list[np.ndarray]:
-        """Premultiplied RGBA views. A net that did not learn `transforms` gets them applied."""
-        views: list[np.ndarray] = []
+    def views(
+        self, poses: np.ndarray, transforms: np.ndarray | None = None, size: int | None = None
+    ) -> Iterator[View]:
+        """A net that did not learn `transforms` gets them applied, and its views have no depth.
+
+        Without a `size` they are the net's own images. With one, they have that many pixels a
+        side, and take their detail from the photos that the model carries.
+        """
         for start in range(0, len(poses), self.batch):  # a batch at a time stays in the cache
             rows = slice(start, start + self.batch)
-            views += to_rgba(
-                self.outputs(poses[rows], None if transforms is None else transforms[rows])
-            )
-        if transforms is None or self.card.learned_transforms:
-            return views
-        return list(map(apply_transform, views, transforms))
+            t = None if transforms is None else transforms[rows]
+            views = views_of(self.outputs(poses[rows], t), poses[rows], self.texture, size)
+            if t is not None and not self.card.learned_transforms:
+                views = (View(apply_transform(each.on_black, row)) for each, row in zip(views, t))
+            yield from views
+
+    def render(
+        self, poses: np.ndarray, transforms: np.ndarray | None = None, size: int | None = None
+    ) -> list[np.ndarray]:
+        """The `views` as premultiplied RGBA."""
+        return [view.on_black for view in self.views(poses, transforms, size)]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gddne.runtime.model.cameras import Camera
 from gddne.runtime.model.card import PRECISIONS, variant_path
 from gddne.runtime.model.choose import against_cpu, open_model
 from gddne.runtime.model.generator import Generator
@@ -28,6 +29,16 @@ def views_a_second(generator: Generator, seconds: float = 2.0) -> float:
     return sum(threaded(work, range(workers), workers)) / (time.perf_counter() - began)
 
 
+def _depth_fact(generator: Generator) -> str:
+    if not (texture := generator.texture):
+        return "none, so its views are not relit and have only the net's detail"
+    heights = np.unique(texture.poses[:, 1])
+    cameras = texture.rig.cameras(np.column_stack([heights * 0, heights]))
+    found = (f"{Camera(*each).elevation:.0f} ({h:g} stated)" for each, h in zip(cameras, heights))
+    photos = f"{len(texture.photos)} photos of {generator.card.photo_pixels} pixels"
+    return f"coloured from {photos}, at measured elevations {', '.join(found)}"
+
+
 def describe(model: Path, settings: ModelSettings, check: bool = False) -> dict[str, str]:
     """What a model is and how it runs here. `check` also compares it with the CPU, and times it."""
     generator = open_model(model, settings)
@@ -43,6 +54,7 @@ def describe(model: Path, settings: ModelSettings, check: bool = False) -> dict[
         "elevations": ", ".join(f"{ring:g}" for ring in rings)
         + ", and between" * (len(spans) > len(rings)),
         "azimuths": f"{degrees:.0f} degrees of each ring, on average",
+        "depth": _depth_fact(generator),
         "transforms": "learned" if card.learned_transforms else "applied by the renderer",
         "variants": ", ".join(p for p in PRECISIONS if variant_path(model, p).is_file()),
         "runs": f"{generator.path.name} ({card.precision}) on {generator.provider}",

@@ -17,7 +17,8 @@ _SNAP[:FAINT], _SNAP[-FAINT:] = 0, 255
 
 class Outputs(NamedTuple):
     rgb: np.ndarray  # float (N, 3, H, W), the object on black in 0..1
-    matte: np.ndarray | None  # float (N, 1, H, W)
+    matte: np.ndarray | None = None  # float (N, 1, H, W)
+    depth: np.ndarray | None = None  # float (N, 1, H, W), in 0..1
 
 
 class Agreement(NamedTuple):
@@ -36,6 +37,8 @@ class Agreement(NamedTuple):
 
 def agreement(tried: Outputs, trusted: Outputs) -> Agreement:
     error = float(np.square(tried.rgb.clip(0, 1) - trusted.rgb.clip(0, 1)).mean())
+    if tried.depth is not None and trusted.depth is not None:
+        error = max(error, float(np.square(tried.depth - trusted.depth).mean()))
     first, second = (np.stack(to_rgba(outputs))[..., 3] > 127 for outputs in (tried, trusted))
     return Agreement(-10 * math.log10(error + 1e-20), iou(first, second))
 

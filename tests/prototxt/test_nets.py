@@ -26,10 +26,11 @@ def test_the_papers_net():
 
 
 @pytest.mark.parametrize("size", ["", "_256"])
-def test_the_fast_net_is_the_papers_plus_one_layer(size):
-    *shared, extra = geometry(f"fast{size}")
+def test_the_fast_net_is_the_papers_plus_two_heads(size):
+    *shared, matte, depth = geometry(f"fast{size}")
     assert shared == geometry(f"paper{size}")
-    assert extra[1:4] == ("Deconvolution", shared[-1][2], "matte")
+    assert matte[1:4] == ("Deconvolution", shared[-1][2], "matte")
+    assert depth[1:4] == ("Deconvolution", shared[-1][2], "depth")
 
 
 def test_the_large_net_has_one_more_stage():

@@ -21,7 +21,7 @@ def test_the_layout_is_caffes(saved):
     net, path = saved
     with h5py.File(path) as file:
         assert set(file["data"]) == {layer.name for layer in net.layers}
-        assert file["data/deconv4/0"].shape == (40, 3, 4, 4)
+        assert file["data/deconv4/0"].shape == (44, 3, 4, 4)
         assert file["data/deconv4/1"].dtype == np.float32
     with h5py.File(state_path(path)) as file:
         assert (file["iter"][:].tolist(), file["current_step"][:].tolist()) == ([7], [2])

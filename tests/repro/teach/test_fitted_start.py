@@ -16,7 +16,7 @@ from gddne.runtime.model.poses import view_codes
 @pytest.mark.parametrize("pixels", [32, 128])
 def test_the_fitted_start_draws_the_keys_before_any_training(tmp_path, pixels):
     solver = toy_recipe(tmp_path, "fast", pixels, fc=16)
-    _, net = read_recipe(solver)
+    net = read_recipe(solver)[1].without_depth()
     keys, layers, weights = (
         toy_views(pixels, 8, (25,)),
         fast_layers_of(net),

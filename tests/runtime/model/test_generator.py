@@ -6,7 +6,7 @@ from gddne.runtime.cli import main
 
 def test_what_is_not_our_model_is_named(tmp_path, fast_model):
     model = onnx.load(fast_model)
-    model.metadata_props[0].value = '{"format_version": 2}'
+    model.metadata_props[0].value = '{"format_version": 3}'
     onnx.save(model, tmp_path / "newer.onnx")
     del model.metadata_props[:]
     onnx.save(model, tmp_path / "foreign.onnx")

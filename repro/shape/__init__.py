@@ -1,0 +1,1 @@
+"""An object's shape, from its views and their cameras."""
