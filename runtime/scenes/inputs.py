@@ -30,10 +30,10 @@ from gddne.runtime.sources.cutouts import CutoutSource
 from gddne.runtime.sources.distractors import find_distractors
 from gddne.runtime.sources.find import find_sources
 from gddne.runtime.sources.shapes import ShapeSource
-from gddne.runtime.sources.source import Source, SpriteNeeds
+from gddne.runtime.sources.source import Source, SpriteNeeds, Thinnable
 
 SCENE_VERSION = 3  # raised whenever the same inputs and settings come to give other scenes
-BANK_BYTES = 8 << 30  # for cut-outs; a model takes about 40 MB
+BANK_BYTES = 8 << 30
 WARP_GROWTH = 1.2  # by which stretch and rotation may enlarge a sprite beyond --scale
 MAX_SHARP_ZOOM = 2.0  # enlargement beyond which a paste is visibly softer than a photo
 # A job that may paste each sprite fewer times is planned first, to draw only those that it shows.
@@ -140,7 +140,7 @@ def _warn_of_blur(sources: list[Source], style: Style) -> None:
     if (factor := style.scale[1] * min(style.size) / smallest.extent) > MAX_SHARP_ZOOM:
         say(
             f"Views of {smallest.name} are enlarged up to {factor:.1f} times, which blurs them."
-            " Lower --scale, capture with --pixels 256, or use full-resolution cut-outs."
+            " Lower --scale, or film it closer. A model with no depth is softer than its cut-outs."
         )
 
 
@@ -155,10 +155,10 @@ def _distractors(
 
 
 def _fit_bank(sources: list[Source]) -> None:
-    cutouts = [source for source in sources if isinstance(source, CutoutSource)]
-    if (share := BANK_BYTES / max(1, sum(source.bank_bytes for source in cutouts))) < 1:
-        say(f"Using {share:.0%} of the cut-outs, evenly spread: all would take too much room.")
-        for source in cutouts:
+    large = [source for source in sources if isinstance(source, Thinnable)]
+    if (share := BANK_BYTES / max(1, sum(source.bank_bytes for source in large))) < 1:
+        say(f"Using {share:.0%} of the views, evenly spread: all would take too much room.")
+        for source in large:
             source.thin(share)
 
 

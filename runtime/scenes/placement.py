@@ -38,9 +38,6 @@ class Placement:
 
     def frame_warp(self, shape: tuple[int, ...]) -> np.ndarray:
         """From an image of the sprite's whole frame, at any resolution, to the scene."""
-        x, y, width, height = self.warped.sprite.frame
-        across, down = width / shape[1], height / shape[0]
-        to_sprite = [[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2], [0, 0, 1]]
-        warp = self.warped.warp @ to_sprite
+        warp = self.warped.frame_warp(shape)
         warp[:, 2] += self.x, self.y
         return warp

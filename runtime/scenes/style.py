@@ -92,7 +92,10 @@ class Style(Settings):
         "Each class's gains in red, green and blue, from its capture's light to the scenes':"
         " cup=0.8:0.9:0.7.",
     )
-    contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
+    relight: float = setting(1, SHARE, "Strength of new lamps on a model that knows its shape.")
+    contrast: float = setting(
+        0.8, Number(0, 4), "Largest rise in the contrast of an object that is not relit, in stops."
+    )
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
     shadows: float = setting(0.5, SHARE, "How often things cast a shadow, as a share of them.")
     blur: float = setting(1.4, Number(0, 20), "Largest camera blur: a Gaussian's sigma, in pixels.")
@@ -118,7 +121,7 @@ class Style(Settings):
 
 
 _PLAIN = {"made_distractors": False, "empty": 0, "stretch": 0, "jpeg": 92} | dict.fromkeys(
-    ("remix", "exposure", "contrast", "colour", "gamma", "shadows", "blur", "noise"), 0
+    ("remix", "exposure", "relight", "contrast", "colour", "gamma", "shadows", "blur", "noise"), 0
 )
 STYLES: dict[str, dict[str, Any]] = {
     "default": {},

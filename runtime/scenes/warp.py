@@ -29,6 +29,13 @@ class WarpedSprite:
         pose = self.sprite.pose
         return (round(-pose[0] % 360, 6), pose[1]) if pose and self.mirrored else pose
 
+    def frame_warp(self, shape: tuple[int, ...]) -> np.ndarray:
+        """From an image of the sprite's whole frame, at any resolution, to these pixels."""
+        x, y, width, height = self.sprite.frame
+        across, down = width / shape[1], height / shape[0]
+        to_sprite = [[across, 0, x + (across - 1) / 2], [0, down, y + (down - 1) / 2], [0, 0, 1]]
+        return self.warp @ to_sprite
+
 
 def grey_to_rgb(plane: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)

@@ -12,9 +12,11 @@ from gddne.runtime.files import atomic
 from gddne.runtime.images import HALF_LEVEL, bounds_above
 
 BORDER = 2  # clear pixels around a sprite, for its soft edge to spread into
+VIEW_FILL = 0.6  # about how much of the largest view's square a view takes
+MIN_KEPT = 36  # sprites that a source keeps, however large the bank
 CLEAR = 7  # alpha up to which a pixel is cropped away
-# A sprite's fields in order. Each of its three images has an offset, height, width and channels.
-_ROW = np.dtype("(3,4)i8, f8, (4,)f8, (3,)f8, (2,)f8")
+# A sprite's fields in order. Each of its four images has an offset, height, width and channels.
+_ROW = np.dtype("(4,4)i8, f8, (4,)f8, (3,)f8, (2,)f8")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class Sprite:
     on_black: np.ndarray  # uint8 (H, W, 4), premultiplied
     shadow: np.ndarray | None  # uint8: the share of light lost, over the whole frame, coarse
     shot: np.ndarray | None  # uint8 RGB: the untouched photo of the whole frame
+    normals: np.ndarray | None  # as a View gives them, over the whole frame
     extent: float  # pixels that the object's largest view spans
     frame: tuple[float, float, float, float]  # x, y, width, height, in this sprite's pixels
     colour: tuple[float, float, float]  # the mean, in 0..255
@@ -36,6 +39,7 @@ def make_sprite(
     pose: tuple[float, float] | None = None,
     shadow: np.ndarray | None = None,
     shot: np.ndarray | None = None,
+    normals: np.ndarray | None = None,
 ) -> Sprite | None:
     """None if the view shows nothing. With no `extent`, the view's own size is taken."""
     alpha = cv2.extractChannel(on_black, 3)
@@ -48,6 +52,7 @@ def make_sprite(
         cv2.copyMakeBorder(tight, *[BORDER] * 4, cv2.BORDER_CONSTANT, value=0),
         shadow,
         shot,
+        normals,
         extent or max(width, height),
         (BORDER - x, BORDER - y, alpha.shape[1], alpha.shape[0]),
         (255 * red / cover, 255 * green / cover, 255 * blue / cover),
@@ -62,8 +67,9 @@ def write_bank(path: Path, count: int, sprites: Iterable[tuple[int, Sprite | Non
         for index, sprite in sprites:
             if sprite is None:
                 continue
-            places = np.zeros((3, 4), int)
-            for place, image in zip(places, (sprite.on_black, sprite.shadow, sprite.shot)):
+            images = sprite.on_black, sprite.shadow, sprite.shot, sprite.normals
+            places = np.zeros((len(images), 4), int)
+            for place, image in zip(places, images):
                 if image is not None:
                     place[:] = file.tell(), *np.atleast_3d(image).shape
                     file.write(np.ascontiguousarray(image).data)
@@ -78,7 +84,7 @@ class Bank:
 
     def __getitem__(self, index: int) -> Sprite | None:
         places, extent, *vectors = self._table.item(index)
-        on_black, shadow, shot = (
+        on_black, shadow, shot, normals = (
             self._bytes[start : start + h * w * c].reshape(h, w, c) if h else None
             for start, h, w, c in places.tolist()
         )
@@ -86,4 +92,4 @@ class Bank:
             return None
         frame, colour, pose = (tuple(vector.tolist()) for vector in vectors)
         known_pose = None if math.isnan(pose[0]) else pose
-        return Sprite(on_black, shadow, shot, extent, frame, colour, known_pose)
+        return Sprite(on_black, shadow, shot, normals, extent, frame, colour, known_pose)

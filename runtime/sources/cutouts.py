@@ -14,13 +14,11 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.files import find_files
 from gddne.runtime.images import HALF_LEVEL, IMAGE_SUFFIXES, bounds_above, premultiply, read_image
 from gddne.runtime.parallel import threaded
-from gddne.runtime.sources.bank import CLEAR, Sprite, make_sprite
+from gddne.runtime.sources.bank import CLEAR, MIN_KEPT, VIEW_FILL, Sprite, make_sprite
 from gddne.runtime.sources.source import SpriteNeeds
 
 SIZE_SAMPLES = 16  # cut-outs read to find how large the object is
-MIN_KEPT = 36  # that a source keeps, however large the bank
 SAMPLE_STEP = 0.618034  # the golden ratio's inverse, whose multiples sample a list evenly
-VIEW_FILL = 0.6  # about how much of the largest view's square a view takes
 SHADOW_SIDE = 48  # a shadow is soft, so this many pixels hold it
 HAZE = 32  # alpha under which a pixel is not seen, unless it is the soft edge of something
 HAZE_PERCENTILE = 95  # of the alpha far from the object, which is taken as the haze's level

@@ -1,5 +1,6 @@
 """Sprites drawn by a generator."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.model.choose import choose, start
 from gddne.runtime.model.poses import sample_poses, within
 from gddne.runtime.parallel import threaded
-from gddne.runtime.sources.bank import Sprite, make_sprite
+from gddne.runtime.sources.bank import MIN_KEPT, VIEW_FILL, Sprite, make_sprite
 from gddne.runtime.sources.source import SpriteNeeds
 from gddne.runtime.transform import transforms_in_turn
 
@@ -21,7 +22,8 @@ class ModelSource:
     def __init__(self, model: Path, needs: SpriteNeeds) -> None:
         self.path, self.provider, self.card = choose(model, needs.model)
         self.name, self.count = class_name(self.card.name, model), needs.views
-        self.extent, self.seed = self.card.pixels * self.card.fill, needs.model.seed
+        self.size = math.ceil(min(self.card.photo_pixels, needs.largest_pixels))  # 0: the net's
+        self.extent, self.seed = self.size or self.card.pixels * self.card.fill, needs.model.seed
         self.transformed = needs.paper_transforms and self.card.learned_transforms
         self.covered = within(self.card.covered, *(needs.elevation or (-90, 90)))
         if not self.covered:
@@ -31,6 +33,15 @@ class ModelSource:
         if needs.shots:
             cause = "a model has no untouched shot to blend the background or the shadow with"
             raise GddneError(model, cause, "Use the capture's cut-outs as the source.")
+
+    @property
+    def bank_bytes(self) -> float:
+        """Of views at the photos' resolution. The net's own are too small to count."""
+        return self.count * VIEW_FILL * 4 * self.size**2
+
+    def thin(self, share: float) -> None:
+        if self.size:
+            self.count = max(min(self.count, MIN_KEPT), round(share * self.count))
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -46,8 +57,11 @@ class ModelSource:
         def draw(batch: np.ndarray) -> list[Sprite | None]:
             poses = sample_poses(self.covered, batch, self.seed)
             t = transforms_in_turn(batch, self.seed) if self.transformed else None
-            views = zip(generator.render(poses, t), poses.tolist())
-            return [make_sprite(view, self.extent, pose) for view, pose in views]
+            views = zip(generator.views(poses, t, self.size or None), poses.tolist())
+            return [
+                make_sprite(view.on_black, self.extent / view.shrunk, pose, normals=view.normals())
+                for view, pose in views
+            ]
 
         batches = np.split(indices, range(generator.batch, len(indices), generator.batch))
         for sprites in threaded(draw, batches, workers):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -37,3 +37,14 @@ class Source(Protocol):
         """What a dataset records of it; two sources with the same give the same sprites."""
 
     def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]: ...
+
+
+@runtime_checkable
+class Thinnable(Protocol):
+    """A source whose sprites may take too much room."""
+
+    @property
+    def bank_bytes(self) -> float: ...
+
+    def thin(self, share: float) -> None:
+        """Keep about this share of the sprites, evenly spread."""

@@ -7,6 +7,7 @@ from operator import mul
 import cv2
 import numpy as np
 
+from gddne.runtime.scenes.effects.relight import relight
 from gddne.runtime.scenes.plan import AS_SEEN
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
@@ -38,11 +39,18 @@ def _raise_contrast(warped: WarpedSprite, stops: float, rng: random.Random) -> N
 
 
 def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
+    is_relit = style.relight and warped.sprite.normals is not None
+    if style.contrast and not is_relit:
+        _raise_contrast(warped, style.contrast, rng)
+    _expose(warped, style, rng)
+    if is_relit:
+        relight(warped, style.relight, rng)
+
+
+def _expose(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
     t, known = warped.instance.transform, warped.instance.tint
     own = known or AS_SEEN
     level = max(*map(mul, warped.sprite.colour, own), 1)
-    if style.contrast:
-        _raise_contrast(warped, style.contrast, rng)
     if not (t.log_brightness or t.log_saturation or known):
         return
     gain = 1.0
