@@ -22,7 +22,14 @@ from gddne.repro.project.captures import (
     capture_all,
     find_captures,
 )
-from gddne.repro.project.models import MODELS, ModelFiles, model_of, models_in, retire_models
+from gddne.repro.project.models import (
+    MODELS,
+    ModelFiles,
+    lacks_shape,
+    model_of,
+    models_in,
+    retire_models,
+)
 from gddne.repro.project.record import LABELLER_PHOTOS, LastBuild
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.classes import CLASS_LIST, extended, read_classes, write_classes
@@ -45,7 +52,7 @@ class Recipe:
     """The settings of every stage."""
 
     scenes: SceneSettings
-    source: str = "model"  # or "cutouts", which skips training
+    source: str = "auto"  # or "model", or "cutouts", which skips training
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
     style: Style = field(default_factory=Style)
@@ -79,8 +86,12 @@ def _check_ours(out: Path, footage: Path, classes: list[str]) -> None:
 
 
 def _sources(capture: StoredCapture, out: Path, recipe: Recipe) -> list[Path]:
-    if recipe.source == "model" and capture.views.exists():
-        return [model_of(capture, out, recipe.train), *capture.unposed()]
+    if recipe.source != "cutouts" and capture.views.exists():
+        model = model_of(capture, out, recipe.train)
+        is_chosen = recipe.source == "model" or recipe.train.solver not in (None, "fast")
+        if is_chosen or not lacks_shape(model, capture):
+            return [model, *capture.unposed()]
+        say(f"{capture.stem} has no shape, so its cut-outs are pasted: they are sharper.")
     return [capture.cutouts.parent]
 
 
@@ -123,7 +134,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     stored = find_captures(footage, out, recipe.capture)
     classes = _class_order(out, recipe.scenes.classes, stored)
     _check_ours(out, footage, classes)
-    for capture in stored if recipe.source == "model" else ():
+    for capture in stored if recipe.source != "cutouts" else ():
         ModelFiles(out, capture.stem).check_ours()
     # Bad backgrounds, labels or class names show now, not after the training.
     camera, recipe = _open_camera(recipe, out)

@@ -51,9 +51,10 @@ def demo(out: Path, device: str) -> None:
 )
 @click.option(
     "--source",
-    type=click.Choice(["model", "cutouts"]),
-    default="model",
-    help="Paste a trained model's views (the default), or skip training and paste the cut-outs.",
+    type=click.Choice(["auto", "model", "cutouts"]),
+    default="auto",
+    help="What is pasted: a trained model's views, or the cut-outs, which skips training. The"
+    " default, auto, takes the model unless no shape is found for it.",
 )
 @options(SceneSettings)
 @options(Job, skip=("shard",))

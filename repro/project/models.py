@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
+from gddne.repro.capture.views import read_views
 from gddne.repro.project.captures import StoredCapture
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.console import say
@@ -95,6 +96,7 @@ def _of_other_weights(files: list[Path], run: Path) -> list[Path]:
 def model_of(capture: StoredCapture, out: Path, settings: TrainSettings) -> Path:
     """The model of this capture under these settings, which is trained only if there is none."""
     from gddne.export.stage import export_onnx  # the cut-out source needs no onnx
+    from gddne.prototxt.run import TEXTURE
     from gddne.repro.train.plan import given_settings
     from gddne.repro.train.report import VIEWS_SHEET, warn_if_poor
     from gddne.repro.train.stage import train
@@ -118,11 +120,18 @@ def model_of(capture: StoredCapture, out: Path, settings: TrainSettings) -> Path
             files.write_record(run_name, [EXPORTING])
             export_onnx(run, files.model, variants=("int8",))
             # The model holds the same weights. What an earlier build kept is for `repro clean`.
-            for path in () if had_snapshots else run.glob(SNAPSHOTS):
+            for path in () if had_snapshots else (*run.glob(SNAPSHOTS), *run.glob(TEXTURE)):
                 path.unlink()
     files.write_record(run_name, file_digests(files.present))
     warn_if_poor(run)
     return files.model
+
+
+def lacks_shape(model: Path, capture: StoredCapture) -> bool:
+    """Whether a shape was looked for and not found. Version 1 of the views gave no chance to."""
+    from gddne.runtime.model.generator import read_card
+
+    return not read_card(model).photo_pixels and bool(read_views(capture.views).full_size)
 
 
 def retire_models(out: Path, captures: list[StoredCapture]) -> None:

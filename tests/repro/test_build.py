@@ -6,9 +6,11 @@ import numpy as np
 import yaml
 from toys import contents, film, photos, product, run, toy_recipe
 
+from gddne.prototxt.solver import read_recipe
 from gddne.repro.capture.settings import CaptureSettings
 from gddne.repro.cli import main
 from gddne.repro.demo.turntable import draw_rgba
+from gddne.repro.train import plan
 from gddne.runtime.cli import main as render
 from gddne.runtime.images import write_image
 
@@ -141,3 +143,15 @@ def test_kill_9_in_each_stage_changes_nothing(tmp_path, rooms):
         run(main, *command, tmp_path / name)
     for part in ("models", "dataset"):
         assert contents(tmp_path / "killed" / part) == contents(tmp_path / "unbroken" / part)
+
+
+def test_cutouts_are_pasted_where_no_shape_is_found(tmp_path, rooms, monkeypatch):
+    monkeypatch.setattr("gddne.repro.capture.stage.with_cameras", lambda views: views)
+    solver = toy_recipe(tmp_path, "fast", fc=20)
+    monkeypatch.setattr(plan, "read_recipe", lambda *_: read_recipe(solver))
+    film(tmp_path / "captures/milk")
+    options = "--backgrounds", rooms, "--out", tmp_path / "out", "--pixels", 32, "--count", 2
+    for source, dataset, mark in (("auto", "dataset", "cutouts"), ("model", "dataset-2", "file")):
+        run(main, "build", tmp_path / "captures", *options, "--iterations", 0, "--source", source)
+        record = json.loads((tmp_path / "out" / dataset / "dataset.json").read_text())
+        assert mark in record["settings"]["sources"][0]
