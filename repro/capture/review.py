@@ -108,6 +108,10 @@ def _lopsidedness(frames: list[Frame]) -> float:
     if np.diff(azimuths, append=azimuths[0] + 360).max() > WIDEST_GAP_DEGREES:
         return 0.0
     sweep = in_one_window(frames, REVIEW_SIDE)[..., 3].mean(0) > SWEPT_ALPHA
+    # Between wide steps, a thin part leaves gaps like those between a gear's teeth.
+    step = round(np.pi * REVIEW_SIDE / len(frames)) | 1
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (step, step))
+    sweep = cv2.morphologyEx(np.pad(sweep, step).view(np.uint8), cv2.MORPH_CLOSE, disc) > 0
     sweep = Box.around(sweep).crop(sweep)
     return (1 - iou(sweep, sweep[:, ::-1])) / (1 - LEAST_SWEEP_SYMMETRY)
 

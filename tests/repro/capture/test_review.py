@@ -43,3 +43,13 @@ def test_failed_matting_is_an_error_and_leaves_no_views(folder, out, behind):
     with pytest.raises(GddneError, match="matting failed"):
         capture(folder, out, BY_COLOUR)
     assert not out.exists()
+
+
+def test_a_thin_part_in_a_sparse_ring_is_not_taken_for_a_piece_of_the_set(folder, out):
+    for azimuth in range(0, 360, 30):
+        photo = np.full((200, 200, 3), (66, 168, 84), np.uint8)
+        reach = 85 * np.array([np.cos(turn := np.radians(azimuth + 7.5)), np.sin(turn)])
+        cv2.line(photo, np.int32(100 - reach), np.int32(100 + reach), (200, 40, 40), 14)
+        cv2.circle(photo, (100, 100), 35, (200, 40, 40), -1)
+        write_image(folder / f"el80/az{azimuth:03}.png", photo)
+    assert capture(folder, out, BY_COLOUR).left_out == {}
