@@ -44,12 +44,17 @@ def main() -> None:
 
         fast = report(model)
         keys = fast.pop("key_views")["model"]
-        print(f"{views.stem}: {trained.seconds:.0f} s, key RMSE {keys['rmse']:.4f}, int8 {int8[0]}")
+        print(f"{views.stem}: {trained.seconds:.0f} s, {trained.megabytes:.0f} MB,", end="")
+        print(f" key RMSE {keys['rmse']:.4f}, int8 {int8[0]}")
         for group, rows in fast.items():
             ours, fade = rows["model"], rows["cross_fade"]
             ratios = [f"{ours[key] / fade[key]:.2f}x" for key in ("rmse", "rmse_in_mask")]
             print(f"  {group}: {ours['rmse']:.4f}, {ratios[0]} the cross-fade's", end="")
             print(f" ({ratios[1]} in the mask), IoU {ours['matte_iou']:.3f}", flush=True)
+            if net := rows.get("net"):
+                full_size = ours["full_size_rmse"] / fade["full_size_rmse"]
+                print(f"    the net alone {net['rmse'] / fade['rmse']:.2f}x;", end="")
+                print(f" at full size {full_size:.2f}x, detail {ours['detail']:.2f}", flush=True)
         for kind in args.paper:
             out, solver = (
                 run.with_name(f"{views.stem}-{kind}"),

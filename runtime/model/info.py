@@ -34,7 +34,7 @@ def _depth_fact(generator: Generator) -> str:
         return "none, so its views are not relit and have only the net's detail"
     heights = np.unique(texture.poses[:, 1])
     cameras = texture.rig.cameras(np.column_stack([heights * 0, heights]))
-    found = (f"{Camera(*each).elevation:.0f} ({h:g} stated)" for each, h in zip(cameras, heights))
+    found = (f"{Camera(*each).elevation:z.0f} ({h:g} stated)" for each, h in zip(cameras, heights))
     photos = f"{len(texture.photos)} photos of {generator.card.photo_pixels} pixels"
     return f"coloured from {photos}, at measured elevations {', '.join(found)}"
 

@@ -25,8 +25,8 @@ NEAR_RADIANS = 0.2  # added to each photo's angle, so that the nearest does not 
 NEAREST_BONUS = 1.3  # fewer seams are worth a slightly worse photo
 LEAST_TRUST = 0.1  # under which a pixel keeps the net's colour
 LEAST_SHARE = 0.01  # of the object, for a photo to be used
-TRUST_SIGMA, BROAD_SIGMA = 1.0, 3.0  # in the net's pixels
-EDGE_PIXELS = 1.8  # the width of the edge of the net's matte
+TRUST_SIGMA, BROAD_WINDOW = 1.0, (11, 11)  # in the net's pixels
+EDGE_RATIO = 1.2  # the width of the net's soft edge over a photo's, each in its own pixels
 
 
 class Texture:
@@ -77,13 +77,12 @@ class Texture:
         colour, matte = cv2.cvtColor(straight, cv2.COLOR_RGBA2RGB), cv2.extractChannel(straight, 3)
         view = np.zeros((side, side, 4), np.uint8)
         x, y, width, height = (round(zoom * each) for each in bounds_above(matte, 0))
-        if not (box := view[y : y + height, x : x + width]).size:
+        box = np.s_[y : y + height, x : x + width]
+        if not view[box].size:
             return view
 
         def enlarged(plane: np.ndarray, quality: int = cv2.INTER_LINEAR) -> np.ndarray:
-            return cv2.resize(plane, view.shape[:2], interpolation=quality)[
-                y : y + height, x : x + width
-            ]
+            return cv2.resize(plane, (side, side), interpolation=quality)[box]
 
         camera = np.array(self.camera(pose))
         sources = list(islice(self._reprojector.sources(camera, depth), PHOTOS_TRIED))
@@ -93,17 +92,21 @@ class Texture:
             factor = len(photo) / len(depth)
             at = enlarged(source.at * factor + (factor - 1) / 2)
             cv2.copyTo(sample(photo, at, cv2.INTER_CUBIC), enlarged(chosen), sharp)
-            weight = source.trust * matte
-            lacking = cv2.subtract(colour, sample(small, source.at), dtype=cv2.CV_32F)
-            sums = cv2.GaussianBlur(
-                cv2.merge([lacking * weight[..., None], weight]), (0, 0), BROAD_SIGMA
-            )
-            np.copyto(broad, sums[..., :3] / (sums[..., 3:] + 1), "unsafe", chosen[..., None] > 0)
-        steeper = max(1, zoom * EDGE_PIXELS / 1.5)
+            lacking = _broad_difference(colour, sample(small, source.at), source.trust * matte)
+            cv2.copyTo(lacking, chosen, broad)
+        steeper = max(1, zoom * EDGE_RATIO)
         alpha = enlarged(matte, cv2.INTER_CUBIC)
         alpha = cv2.addWeighted(alpha, steeper, alpha, 0, 127.5 * (1 - steeper))
-        box[:] = premultiply(cv2.merge([cv2.add(sharp, enlarged(broad), dtype=cv2.CV_8U), alpha]))
+        sharp = cv2.add(sharp, enlarged(broad), dtype=cv2.CV_8U)
+        view[box] = premultiply(cv2.merge([sharp, alpha]))
         return view
+
+
+def _broad_difference(first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    weights = cv2.cvtColor(weight, cv2.COLOR_GRAY2RGB)
+    total = cv2.blur(cv2.subtract(first, second, dtype=cv2.CV_32F) * weights, BROAD_WINDOW)
+    count = cv2.cvtColor(cv2.blur(weight, BROAD_WINDOW) + 1, cv2.COLOR_GRAY2RGB)
+    return cv2.divide(total, count, dtype=cv2.CV_16S)
 
 
 def _regions(sources: list[Source], inside: np.ndarray) -> list[tuple[Source, np.ndarray]]:

@@ -47,10 +47,7 @@ def views_of(
             continue
         depth = (outputs.depth[index, 0] - 0.5) * DEPTH_SPAN
         depth = cv2.bilateralFilter(depth, 5, RIPPLE_DEPTH, RIPPLE_SIGMA)
-        view = small
-        if side:  # resampling twice at the final size would blur it
-            view = resized(
-                texture.draw(pose, small, depth, max(side, 2 * len(small))), (side, side)
-            )
+        view = texture.draw(pose, small, depth, max(side, len(small))) if side else small
+        view = resized(view, (side, side)) if side and side < len(view) else view
         scale = texture.camera(pose).scale
         yield View(view, depth, scale, texture.usual_scale / scale)

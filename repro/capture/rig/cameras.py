@@ -80,7 +80,7 @@ def with_cameras(views: Views) -> Views:
         say("  no cameras fit these outlines, so a model of it will have no shape")
         return views
     turn, estimate = found
-    heights = ", ".join(f"{Camera(*ring).elevation + 0:.0f}" for ring in estimate.rings.round())
+    heights = ", ".join(f"{Camera(*ring).elevation:z.0f}" for ring in estimate.rings)
     say(f"  measured camera heights: {heights} degrees")
     departures = np.zeros((len(views), len(Camera._fields)))
     for ring in rings.values():
@@ -88,6 +88,5 @@ def with_cameras(views: Views) -> Views:
         for column, values in zip(DEPARTING, estimate.departures[:, known]):
             at = views.azimuth[fitted[known]]
             departures[ring, column] = np.interp(views.azimuth[ring], at, values, period=360)
-    return steadied(
-        replace(views, rig=Rig(np.array(list(rings)), estimate.rings, turn)), departures
-    )
+    rig = Rig(np.array(list(rings)), estimate.rings, turn)
+    return steadied(replace(views, rig=rig), departures)
