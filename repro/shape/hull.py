@@ -21,13 +21,15 @@ RIM_WIDTH, RIM_SIGMA = 1.2, 1.5  # voxels: of the rays that measure a rim, and o
 RIM_INERTIA = 0.01  # the density of such rays at which the surface moves halfway
 
 
+def _distances_within(mask: np.ndarray) -> np.ndarray:
+    found = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return np.sqrt(np.rint(found * found)).clip(min=1)  # OpenCV's last bit varies from run to run
+
+
 def _signed_distances(matte: np.ndarray) -> np.ndarray:
     solid = matte > HALF_LEVEL
-    outside, inside = (
-        cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE).clip(min=1)
-        for each in (~solid, solid)
-    )
-    return (outside - inside + 0.5 - matte / np.float32(255)) * (SIDE / len(matte))
+    pixels = _distances_within(~solid) - _distances_within(solid) + 0.5 - matte / np.float32(255)
+    return pixels * (SIDE / len(matte))
 
 
 @dataclass(frozen=True)

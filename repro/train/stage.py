@@ -45,13 +45,13 @@ def train(views: Path, out: Path, settings: TrainSettings | None = None) -> Path
                 return out
         else:
             plan, training_set, weights, texture = prepare(plan, weights)
+            if texture:
+                write_file(out / TEXTURE, texture.saved())
             estimate = ""
             if not plan.resumed:
                 spent = time.perf_counter() - began
                 iterations, estimate = choose_length(plan, training_set, weights, device, spent)
                 plan = replace(plan, solver=with_length(plan.solver, iterations))
-                if texture:
-                    write_file(out / TEXTURE, texture.saved())
                 create_run(out, plan.net, plan.solver, plan.record)
             say(
                 f"Training {plan.keys.name} on {device}: {plan.solver.max_iter:,} iterations of "
