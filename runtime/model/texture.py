@@ -45,7 +45,8 @@ class Texture:
     def saved(self) -> bytes:
         arrays = {f"photo{n}": np.frombuffer(jpeg, np.uint8) for n, jpeg in enumerate(self.photos)}
         arrays |= {"cameras": self.rig.table(), "poses": self.poses}
-        np.savez_compressed(file := io.BytesIO(), depths=np.float16(self.depths), **arrays)
+        arrays |= {"depths": self.depths.astype(np.float16)}
+        np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **arrays)
         return file.getvalue()
 
     @classmethod
