@@ -22,16 +22,10 @@ def steadied(views: Views, departures: np.ndarray) -> Views:
     """`departures` (N, 9) is what each view's camera has beyond its ring's."""
     assert views.rig
     rig, cameras = views.rig, views.rig.cameras(views.poses)
-    slips = np.array(
-        [
-            _framing(ring) @ np.linalg.inv(_framing(ring + own))
-            for ring, own in zip(cameras, departures)
-        ]
-    )
+    wanted, shot = (np.array(list(map(_framing, x))) for x in (cameras, cameras + departures))
+    slips = wanted @ np.linalg.inv(shot)
     if departures[:, 0].std() > LEAST_DEGREES:
-        say(
-            f"  its steps are uneven: azimuths move by up to {np.ptp(departures[:, 0]):.0f} degrees"
-        )
+        say("  its steps are uneven, so the azimuths are measured")
         first, rings = departures[0, 0], rig.rings.copy()  # the first view keeps its azimuth
         rings[:, 0] += first
         azimuth = (views.azimuth + rig.turn * (departures[:, 0] - first)).round(2) % 360
