@@ -13,7 +13,7 @@ from scipy import ndimage
 from torch import Tensor
 
 from gddne.runtime.model.cameras import pixel_grid, to_pixels
-from gddne.runtime.model.reprojection import OFF_THE_OBJECT
+from gddne.runtime.model.reprojection import OFF_THE_OBJECT, SEEN_GAP
 
 SIDE = 128  # of the view whose pixels are as large as the voxels
 VOXEL = 2 / SIDE
@@ -21,7 +21,6 @@ BAND = 3.0  # voxels from the surface within which a distance is exact
 STRIDE = 0.8  # pixels by which a ray steps further than is safe, so that it gets past a rim
 STEPS_A_ROUND = 4  # after which the rays that have ended are set aside
 RAYS_AT_ONCE = 8 * SIDE**2
-SEEN_GAP = 1.5  # pixels from the shape within which a photo's depth still counts
 ROW = 1024  # OpenCV takes a list of points as rows of an image
 
 

@@ -12,6 +12,7 @@ from gddne.runtime.model.cameras import Camera, matrices, pixel_grid, rotations,
 # How far behind a photo's surface a point is still shown by it, and where it is wholly hidden.
 SHOWN, HIDDEN = 0.03, 0.08
 OFF_THE_OBJECT = -3.0  # a depth in front of everything, so that the photo shows nothing there
+SEEN_GAP = 1.5  # pixels past the outline to which a photo's depth goes on
 STEEPEST = 3.0  # a slope of the depth; a steeper one is a step from one surface to another
 LEAST_DENSITY, LEAST_TRUST = 0.05, 1e-3
 

@@ -18,7 +18,7 @@ import numpy as np
 from gddne.runtime.errors import GddneError
 from gddne.runtime.images import bounds_above, decode_image, premultiply, resized, unpremultiply
 from gddne.runtime.model.cameras import SCALE, Camera, Rig
-from gddne.runtime.model.reprojection import Reprojector, Source, sample
+from gddne.runtime.model.reprojection import OFF_THE_OBJECT, SEEN_GAP, Reprojector, Source, sample
 
 PHOTOS_TRIED = 4
 NEAR_RADIANS = 0.2  # added to each photo's angle, so that the nearest does not win where it is poor
@@ -38,7 +38,9 @@ class Texture:
         """`rig` spans all the heights that the model draws, and `depths` have the net's size."""
         self.rig, self.poses, self.photos, self.depths = rig, poses, photos, depths
         cameras = rig.cameras(poses)
-        self.usual_scale = float(np.median(cameras[:, SCALE]))
+        spans = [max(cv2.boundingRect(np.uint8(each > OFF_THE_OBJECT))[2:]) for each in depths]
+        # The most that the object spans in a view's side, under a camera of scale 1.
+        self.extent = np.max((np.array(spans) - 2 * SEEN_GAP) / cameras[:, SCALE]) / depths.shape[1]
         self._reprojector = Reprojector(cameras, list(depths))
         self._photo = lru_cache(len(photos))(self._decoded)
 

@@ -20,7 +20,7 @@ class View(NamedTuple):
     on_black: np.ndarray  # uint8 premultiplied RGBA
     depth: np.ndarray | None = None  # float32, a camera's, at the net's size
     scale: float = 1.0  # its camera's
-    shrunk: float = 1.0  # how many times smaller the object is than in the photos, to fit the frame
+    extent: float = 1.0  # the share of its side that the object's largest view would span
 
     def normals(self) -> np.ndarray | None:
         """At the net's size, with -1 to 1 as bytes: x points right, y down, and z at the camera."""
@@ -50,4 +50,4 @@ def views_of(
         view = texture.draw(pose, small, depth, max(side, len(small))) if side else small
         view = resized(view, (side, side)) if side and side < len(view) else view
         scale = texture.camera(pose).scale
-        yield View(view, depth, scale, texture.usual_scale / scale)
+        yield View(view, depth, scale, texture.extent * scale)

@@ -93,9 +93,7 @@ class Style(Settings):
         " cup=0.8:0.9:0.7.",
     )
     relight: float = setting(1, SHARE, "Strength of new lamps on a model that knows its shape.")
-    contrast: float = setting(
-        0.8, Number(0, 4), "Largest rise in the contrast of an object that is not relit, in stops."
-    )
+    contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
     shadows: float = setting(0.5, SHARE, "How often things cast a shadow, as a share of them.")
     blur: float = setting(1.4, Number(0, 20), "Largest camera blur: a Gaussian's sigma, in pixels.")

@@ -59,7 +59,7 @@ class ModelSource:
             t = transforms_in_turn(batch, self.seed) if self.transformed else None
             views = zip(generator.views(poses, t, self.size or None), poses.tolist())
             return [
-                make_sprite(view.on_black, self.extent / view.shrunk, pose, normals=view.normals())
+                make_sprite(view.on_black, self.extent * view.extent, pose, normals=view.normals())
                 for view, pose in views
             ]
 

@@ -26,9 +26,12 @@ OBJECT_COLOUR_CHANCE, PATCH_CHANCE, PATCH_COLOUR_CHANCE = 0.5, 0.5, 0.5
 DARKEST_PATCH, PATTERN_LOG_SATURATION = 20, -2  # for a patch that gives only its pattern
 
 
-def _raise_contrast(warped: WarpedSprite, stops: float, rng: random.Random) -> None:
-    """Harder light than the turntable's deepens all the shading, and the fine detail more."""
-    steeper = 2 ** (stops * rng.uniform(*SHADING_STOPS))
+def _raise_contrast(warped: WarpedSprite, stops: float, is_relit: bool, rng: random.Random) -> None:
+    """Harder light than the turntable's deepens all the shading, and the fine detail more.
+
+    Relighting sees to the shading, but its normals are too coarse for the detail.
+    """
+    steeper = 1 if is_relit else 2 ** (stops * rng.uniform(*SHADING_STOPS))
     detail = 2 ** (DETAIL_STOPS * stops * rng.random()) - 1
     flat = cv2.transform(warped.alpha, np.array(warped.sprite.colour)[:, None] / 255)
     shading = cv2.addWeighted(warped.on_black, 0.5, flat, -0.5, 128)  # level across the outline
@@ -39,9 +42,9 @@ def _raise_contrast(warped: WarpedSprite, stops: float, rng: random.Random) -> N
 
 
 def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
-    is_relit = style.relight and warped.sprite.normals is not None
-    if style.contrast and not is_relit:
-        _raise_contrast(warped, style.contrast, rng)
+    is_relit = style.relight > 0 and warped.sprite.normals is not None
+    if style.contrast:
+        _raise_contrast(warped, style.contrast, is_relit, rng)
     _expose(warped, style, rng)
     if is_relit:
         relight(warped, style.relight, rng)

@@ -1,9 +1,11 @@
 import shutil
+from itertools import product as product_of
 
 import cv2
 import numpy as np
 import onnx
 import pytest
+from runtime.scenes.making import labels
 from toys import product, run
 
 from gddne.repro.demo.turntable import draw_rgba
@@ -12,7 +14,7 @@ from gddne.repro.evaluate.predictor import open_predictor
 from gddne.repro.evaluate.stage import AZIMUTHS, evaluate
 from gddne.runtime.cli import main
 from gddne.runtime.errors import GddneError
-from gddne.runtime.images import premultiply, read_image
+from gddne.runtime.images import premultiply, read_image, write_image
 from gddne.runtime.model.card import TEXTURE_KEY, variant_path
 from gddne.runtime.model.generator import Generator
 from gddne.runtime.model.outputs import iou
@@ -88,3 +90,15 @@ def test_a_model_that_lost_its_photos_is_refused(shaped_model, tmp_path):
     onnx.save(model, tmp_path / "cut.onnx")
     with pytest.raises(GddneError, match=r"cut\.onnx.*photos are missing or damaged"):
         Generator(tmp_path / "cut.onnx")
+
+
+def test_a_model_is_pasted_as_large_as_its_cutouts(shaped_model, tmp_path):
+    for azimuth, height in product_of(range(0, 360, 30), (22, 47)):
+        photo = draw_rgba(product(), azimuth, height - STATED_LESS_TRUE, 160)
+        write_image(tmp_path / f"box/el{height}_az{azimuth:03}.png", photo)
+    style = {"objects": 1, "scale": 0.7, "rotation": 0, "truncation": 0, "elevation": (22, 47)}
+    ours, theirs = (
+        np.mean([np.ptp(label.xyxy[1::2]) for label in labels(source, 40, **style)])
+        for source in (shaped_model, tmp_path)
+    )
+    assert ours == pytest.approx(theirs, rel=0.08)  # two of this small net's pixels
