@@ -31,7 +31,8 @@ SETS = {
     "cutouts-36": "cutouts-36",
     "no-distractors": "models-180 --distractor-count 0",
     "no-occlusion": "models-180 --occlusion 0 --truncation 0",
-    "no-light": "models-180 --exposure 0 --contrast 0 --colour 0 --gamma 0",
+    "no-relight": "models-180 --relight 0",
+    "no-light": "models-180 --relight 0 --exposure 0 --contrast 0 --colour 0 --gamma 0",
     "no-remix": "models-180 --remix 0",
     "no-blending": "models-180 --shadows 0 --edges soft --blur 0 --noise 0 --jpeg 95",
 }
