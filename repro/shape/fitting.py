@@ -47,6 +47,7 @@ def fit_shape(keys: Views) -> Shape | None:
     if (hull := outlines.hull()) is None:
         return None
     volume = Stereo(hull, cameras, pictures).refined(spread_views(views, MOST_MATCHED).tolist())
+    volume = volume.trimmed(outlines.matrices, -1)  # it stands on the table
     for _ in range(RIM_ROUNDS):
         volume = outlines.fitted(volume)
     return Shape(volume, keys.rig, views) if volume.distances.min() < 0 else None

@@ -9,7 +9,6 @@ from scipy import ndimage
 
 from gddne.repro.shape.volume import BAND, SIDE, VOXEL, Points, Volume
 from gddne.runtime.images import HALF_LEVEL, resized
-from gddne.runtime.model.cameras import pixel_grid, to_pixels
 from gddne.runtime.parallel import threaded
 
 COARSE = 4  # voxels in each side of a cell of the first search
@@ -93,13 +92,8 @@ class Outlines:
         for cast, distances, matrix in zip(
             shape.cast(self.matrices), self.distances, self.matrices
         ):
-            rim, back = (
-                (cast.gap > 0) & (cast.gap < RIM_WIDTH),
-                np.linalg.inv(to_pixels(SIDE) @ matrix),
-            )
-            places.append(
-                cv2.perspectiveTransform(cv2.merge([pixel_grid(SIDE), cast.depth]), back)[rim]
-            )
+            rim = (cast.gap > 0) & (cast.gap < RIM_WIDTH)
+            places.append(cast.points(matrix)[rim])
             errors.append((cast.gap - resized(distances, rim.shape))[rim])
         now = shape.distances
         voxels = np.rint((np.concatenate(places) - shape.corner) / VOXEL).astype(int)

@@ -18,6 +18,7 @@ from gddne.runtime.model.reprojection import OFF_THE_OBJECT, SEEN_GAP
 SIDE = 128  # of the view whose pixels are as large as the voxels
 VOXEL = 2 / SIDE
 BAND = 3.0  # voxels from the surface within which a distance is exact
+TRIM_MARGIN = 2  # voxels
 STRIDE = 0.8  # pixels by which a ray steps further than is safe, so that it gets past a rim
 STEPS_A_ROUND = 4  # after which the rays that have ended are set aside
 RAYS_AT_ONCE = 8 * SIDE**2
@@ -33,6 +34,12 @@ class Cast(NamedTuple):
     @property
     def matte(self) -> np.ndarray:
         return np.clip(0.5 - self.gap, 0, 1)
+
+    def points(self, matrix: np.ndarray) -> np.ndarray:
+        """(H, W, 3): where each pixel's depth lies, for the camera that it was cast from."""
+        side = len(self.depth)
+        back = np.linalg.inv(to_pixels(side) @ matrix)
+        return cv2.perspectiveTransform(cv2.merge([pixel_grid(side), self.depth]), back)
 
     @property
     def seen(self) -> np.ndarray:
@@ -76,6 +83,22 @@ class Volume:
     def surface(self) -> np.ndarray:
         """(N, 3): points all over it."""
         return self.at(np.abs(self.distances) < 1)
+
+    def trimmed(self, matrices: np.ndarray, way: int) -> Volume:
+        """Cut level at the bottom (-1) or the top (1), by as much as leaves these views' outlines.
+
+        Under a flat base and over a flat lid, a hull has a cone that no outline needs.
+        """
+        towards = matrices * np.array([1, 1, -way, 1])[:, None]  # the top is cast from behind
+        needed = -np.inf
+        for cast, matrix in zip(self.cast(towards), towards):
+            # A ray at the outline grazes the whole cone, so those a little inside it are asked.
+            inside = ndimage.binary_erosion(cast.gap < 0, iterations=TRIM_MARGIN)
+            thin = (cast.gap < 0) & ~ndimage.binary_dilation(inside, iterations=3 * TRIM_MARGIN)
+            needed = (way * cast.points(matrix)[inside | thin, 2]).max(initial=needed)
+        heights = self.corner[2] + VOXEL * np.arange(self.distances.shape[2])
+        beyond = np.float32((way * heights - needed) / VOXEL - TRIM_MARGIN)
+        return Volume.of(np.maximum(self.distances, beyond.clip(max=BAND)), self.corner)
 
     def cast(self, matrices: np.ndarray, side: int = SIDE) -> Iterator[Cast]:
         """What each of these cameras sees, by sphere tracing."""

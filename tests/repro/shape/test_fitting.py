@@ -7,7 +7,9 @@ from toys import photographed
 from gddne.repro.shape.fitting import fit_shape
 from gddne.repro.shape.hull import Outlines
 from gddne.repro.shape.volume import VOXEL, Volume
+from gddne.repro.teach.choose import choose_teacher
 from gddne.runtime.model.cameras import Camera, Rig, matrices, pixel_grid, to_pixels
+from gddne.runtime.model.outputs import iou
 
 POSES = np.array([(azimuth, height) for height in (15, 60) for azimuth in range(0, 360, 30)], float)
 RINGS = [Camera(0, height, 0, 0, 0, 1, 0.15, 0, 0) for height in (15, 60)]
@@ -72,3 +74,23 @@ def test_a_part_that_one_matte_lacks_is_kept():
     assert seen(hull, (45, 15)).matte.sum() == pytest.approx(
         seen(figure, (45, 15)).matte.sum(), 0.04
     )
+
+
+def test_a_plain_can_gets_no_cones_at_the_heights_that_it_is_drawn_from():
+    radii, levels = np.hypot(GRID[..., 0], GRID[..., 1]), np.abs(GRID[..., 2])
+    can = volume(np.float32(np.maximum(radii - 0.6, levels - 0.4) / VOXEL))
+    poses = POSES[POSES[:, 1] == 15]
+    mattes = (np.uint8(255 * seen(can, pose, 256).matte) for pose in poses)
+    plain = [np.dstack([np.full((256, 256, 3), 200, np.uint8), matte]) for matte in mattes]
+    shape = choose_teacher(photographed(plain, poses, 128, RIG)).shaped.shape
+    lowest = np.array([(15, shape.rig.heights[0])])
+    (drawn,), (true,) = (x.cast(matrices(shape.rig.cameras(lowest))) for x in (shape.volume, can))
+    assert iou(drawn.gap < 0, true.gap < 0) > 0.965
+    assert shape.volume.surface[:, 2].min() == pytest.approx(-0.4, abs=3 * VOXEL)
+
+
+def test_trimming_the_base_spares_a_thin_leg():
+    leg = np.maximum(np.hypot(GRID[..., 0], GRID[..., 1]) - 0.02, np.abs(GRID[..., 2] + 0.2) - 0.5)
+    lollipop = volume(np.minimum(ball((0, 0, 0.4), 0.3), np.float32(leg / VOXEL)))
+    trimmed = lollipop.trimmed(matrices(RIG.cameras(POSES)), -1)
+    assert trimmed.surface[:, 2].min() == pytest.approx(-0.7, abs=2 * VOXEL)
