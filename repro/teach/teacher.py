@@ -39,11 +39,11 @@ class Targets:
         return TrainingSet(self.poses, views, self.shares, transforms, depth)
 
 
-def _wanted_poses(keys: Views, lattice: Lattice) -> np.ndarray:
-    """Each column of nodes, then one half a step on, at the rings and between the rows."""
+def _wanted_poses(keys: Views, lattice: Lattice, between_rows: bool) -> np.ndarray:
+    """Each column of nodes, then one half a step on, at the rings and maybe between the rows."""
     rows, half_step = lattice.elevations, 180 / len(lattice.azimuths)
     middles = ((rows[1:] + rows[:-1]) / 2)[np.diff(rows) <= MAX_RING_GAP]
-    between = np.sort([*rings_of(keys.poses), *middles])
+    between = np.sort([*rings_of(keys.poses), *(middles if between_rows else ())])
     azimuths = np.sort((lattice.azimuths[:, None] + [0, half_step]).ravel() % 360)
     return np.array(
         [(a, e) for a in azimuths for e in (rows if a in lattice.azimuths else between)]
@@ -54,7 +54,8 @@ def make_targets(
     teacher: Teacher, keys: Views, lattice: Lattice, key_depths: np.ndarray | None = None
 ) -> Targets:
     """With `key_depths` (N, H, W), the teacher's fields must have a depth too."""
-    poses = np.concatenate([keys.poses, _wanted_poses(keys, lattice)])
+    # Photos colour a net's depth, so views between the rows would cost more than they add.
+    poses = np.concatenate([keys.poses, _wanted_poses(keys, lattice, key_depths is None)])
     channels, made = 4 + (key_depths is not None), len(poses) - len(keys)
     fields = np.empty((len(poses), *keys.rgba.shape[1:3], channels), np.float16)
     if key_depths is not None:
