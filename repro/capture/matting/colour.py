@@ -27,7 +27,9 @@ from gddne.repro.capture.matting.cutout import soft_edge
 from gddne.repro.capture.matting.difference import LIKELY
 from gddne.repro.capture.matting.gaps import (
     BARE,
+    COLOURED,
     MOST_SOLID_IN_A_GAP,
+    shows_screen,
     thin_walled,
     without_print_holes,
 )
@@ -48,7 +50,6 @@ STRAY_PIXELS = 4, 7  # an edge that leads away from the outline starts between t
 MOST_STRAY_EDGES = 0.3  # area of the sharp edges that lead away from the outline, over its length
 SHARP = 0.9  # of the outline's sharpness
 LEAST_STEP = 8  # times the backdrop's noise
-COLOURED = 0.2  # saturation of a backdrop that print is unlikely to match
 LEAST_WITH_DISC = 0.25  # share of the photos
 OFF_CENTRE_PENALTY = 3  # in log area, for a piece that lies at the picture's edge or along it
 
@@ -125,8 +126,7 @@ class ColourMatting:
 
     def _cut(self, roi: Roi) -> np.ndarray:
         mask = _central(roi.cut(roi.evidence(self.model), OUTLINE_COST_ALONE))
-        is_bare = (roi.diff.strength < BARE) & (roi.diff.saturation > COLOURED)
-        return without_print_holes(mask, is_bare)
+        return without_print_holes(mask, shows_screen(roi))
 
 
 def _sharp_edges(roi: Roi, mask: np.ndarray) -> np.ndarray:

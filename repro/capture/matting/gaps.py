@@ -15,6 +15,8 @@ from gddne.repro.capture.masks import (
 from gddne.repro.capture.matting.roi import Roi
 
 BARE, STRONG = 10.0, 40.0  # levels from the backdrop
+COLOURED = 0.2  # saturation of a backdrop that print is unlikely to match
+DEEPEST_SHADE = 0.4  # share of the backdrop's level; any darker thing is as near to its hue
 STRONG_PIXELS = 6  # from the outline, within which a strong difference counts
 LEAST_STRONG = 0.85  # share of the outline; an object with less has parts as pale as a gap
 MOST_UNEVEN = 0.3  # share of a gap
@@ -42,6 +44,14 @@ def bare_gaps(roi: Roi, mask: np.ndarray) -> np.ndarray:
     # A thing that is all tubes has SAM's mask in the corners between them too.
     gaps = (thin_walled(each, body, MOST_SOLID_IN_A_GAP) for each in (enclosed, bare & mask))
     return np.any([begun, *gaps], 0)
+
+
+def shows_screen(roi: Roi) -> np.ndarray:
+    """Where a coloured backdrop shows, in its light or in shade, which dims all channels alike."""
+    ones = np.ones((1, 3))
+    lit = cv2.transform(roi.picture * roi.plate, ones) / (cv2.transform(roi.plate**2, ones) + 1)
+    rest = roi.picture - roi.plate * lit.clip(DEEPEST_SHADE, 1)[..., None]
+    return (cv2.transform(rest * rest, ones) < BARE**2) & (roi.diff.saturation > COLOURED)
 
 
 def without_print_holes(mask: np.ndarray, shows_backdrop: np.ndarray) -> np.ndarray:
