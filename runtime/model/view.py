@@ -6,14 +6,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gddne.runtime.images import resized
+from gddne.runtime.images import HALF_LEVEL, resized
 from gddne.runtime.model.outputs import Outputs, to_rgba
 from gddne.runtime.model.reprojection import slopes
 from gddne.runtime.model.texture import Texture
 
 DEPTH_SPAN = 3.0  # what the net's 0 to 1 stands for, where a view spans 2
 RIPPLE_DEPTH, RIPPLE_SIGMA = 0.05, 1.5  # what is smoothed out of it, and over how many pixels
-NORMAL_SIGMA = 1.0
+NORMAL_SIGMA, RIM_WEIGHT = 1.0, 1e-3
 
 
 class View(NamedTuple):
@@ -26,8 +26,11 @@ class View(NamedTuple):
         """At the net's size, with -1 to 1 as bytes: x points right, y down, and z at the camera."""
         if self.depth is None:
             return None
-        slope = cv2.GaussianBlur(slopes(self.depth, self.scale), (0, 0), NORMAL_SIGMA)
-        vectors = cv2.merge([slope, np.ones_like(self.depth)])
+        # Past the outline the depth rises again, so slopes that reach across it do not count.
+        matte = cv2.resize(cv2.extractChannel(self.on_black, 3), self.depth.shape)
+        weight = np.float32(cv2.erode(matte, None) > HALF_LEVEL) + RIM_WEIGHT
+        vectors = cv2.merge([slopes(self.depth, self.scale), np.ones_like(self.depth)])
+        vectors = cv2.GaussianBlur(vectors * weight[..., None], (0, 0), NORMAL_SIGMA)
         vectors /= np.sqrt(cv2.transform(vectors * vectors, np.ones((3, 3))))
         return cv2.convertScaleAbs(vectors, alpha=127.5, beta=127.5)
 

@@ -18,6 +18,7 @@ from gddne.runtime.images import premultiply, read_image, write_image
 from gddne.runtime.model.card import TEXTURE_KEY, variant_path
 from gddne.runtime.model.generator import Generator
 from gddne.runtime.model.outputs import iou
+from gddne.runtime.model.view import View
 
 STATED_LESS_TRUE = 7
 
@@ -75,6 +76,16 @@ def test_views_come_with_depth_and_normals_at_any_size(shaped_model, tmp_path):
     assert np.median(np.linalg.norm(normals[inside], axis=1)) == pytest.approx(1, abs=0.03)
     rows = np.nonzero(inside)[0]
     assert np.corrcoef(rows, normals[inside][:, 1])[0, 1] > 0.3  # the top faces up
+
+
+def test_normals_at_the_rim_point_outwards_whatever_depth_lies_past_it():
+    y, x = (np.indices((128, 128), np.float32) - 63.5) / 64
+    squared = 0.5 - x * x - y * y
+    depth = np.where(squared > 0, -np.sqrt(np.abs(squared)), np.float32(-0.4))
+    view = View(np.uint8(np.dstack([squared > 0] * 4) * 255), depth)
+    normals, rim = view.normals() / 127.5 - 1, (squared > 0) & (squared < 0.03)
+    outwards = (normals[..., 0] * x + normals[..., 1] * y) / np.hypot(x, y)
+    assert outwards[rim].min() > 0.8
 
 
 def test_a_model_with_no_depth_refuses_planes(fast_model, tmp_path):
