@@ -14,6 +14,7 @@ from gddne.runtime.model.texture import Texture
 DEPTH_SPAN = 3.0  # what the net's 0 to 1 stands for, where a view spans 2
 RIPPLE_DEPTH, RIPPLE_SIGMA = 0.05, 1.5  # what is smoothed out of it, and over how many pixels
 NORMAL_SIGMA, RIM_WEIGHT = 1.0, 1e-3
+GRAIN = 7, 40, 3  # the size and sigmas of a bilateral filter, which leaves the normals' creases
 
 
 class View(NamedTuple):
@@ -32,7 +33,7 @@ class View(NamedTuple):
         vectors = cv2.merge([slopes(self.depth, self.scale), np.ones_like(self.depth)])
         vectors = cv2.GaussianBlur(vectors * weight[..., None], (0, 0), NORMAL_SIGMA)
         vectors /= np.sqrt(cv2.transform(vectors * vectors, np.ones((3, 3))))
-        return cv2.convertScaleAbs(vectors, alpha=127.5, beta=127.5)
+        return cv2.bilateralFilter(cv2.convertScaleAbs(vectors, alpha=127.5, beta=127.5), *GRAIN)
 
 
 def encoded_depth(depth: np.ndarray) -> np.ndarray:
