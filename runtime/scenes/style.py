@@ -92,7 +92,7 @@ class Style(Settings):
         "Each class's gains in red, green and blue, from its capture's light to the scenes':"
         " cup=0.8:0.9:0.7.",
     )
-    relight: float = setting(1, SHARE, "Strength of new lamps on a model that knows its shape.")
+    relight: float = setting(0.5, SHARE, "Share of a model's views that get new lamps.")
     contrast: float = setting(0.8, Number(0, 4), "Largest rise in an object's contrast, in stops.")
     gamma: float = setting(0.25, Number(0, 2), "Largest change of a scene's gamma, as a logarithm.")
     shadows: float = setting(0.5, SHARE, "How often things cast a shadow, as a share of them.")

@@ -42,12 +42,12 @@ def _raise_contrast(warped: WarpedSprite, stops: float, is_relit: bool, rng: ran
 
 
 def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
-    is_relit = style.relight > 0 and warped.sprite.normals is not None
+    is_relit = warped.sprite.normals is not None and rng.random() < style.relight
     if style.contrast:
         _raise_contrast(warped, style.contrast, is_relit, rng)
     _expose(warped, style, rng)
     if is_relit:
-        relight(warped, style.relight, rng)
+        relight(warped, rng)
 
 
 def _expose(warped: WarpedSprite, style: Style, rng: random.Random) -> None:

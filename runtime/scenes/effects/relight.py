@@ -20,8 +20,8 @@ def _unit(vector: np.ndarray) -> np.ndarray:
     return vector / math.hypot(*vector)
 
 
-def relight(warped: WarpedSprite, strength: float, rng: random.Random) -> None:
-    """It keeps the mean brightness, apart from the highlight. `strength` runs from 0 to 1."""
+def relight(warped: WarpedSprite, rng: random.Random) -> None:
+    """It keeps the mean brightness, apart from the highlight."""
     stored = warped.sprite.normals
     assert stored is not None
     warp, size = warped.frame_warp(stored.shape), warped.alpha.shape[::-1]
@@ -37,10 +37,10 @@ def relight(warped: WarpedSprite, strength: float, rng: random.Random) -> None:
     powers = [rng.uniform(*SKY), *(rng.uniform(*LAMP) for _ in lamps)]
     shading = cv2.transform(np.maximum(facing, 0, out=facing), np.array([powers]))
     mean = max(cv2.mean(shading, warped.alpha)[0], 1e-3)
-    gain = cv2.convertScaleAbs(shading, alpha=100 * strength / mean, beta=100 * (1 - strength))
+    gain = cv2.convertScaleAbs(shading, alpha=100 / mean)
     warped.on_black = cv2.multiply(warped.on_black, grey_to_rgb(gain), scale=1 / 100)
 
-    peak, shininess = strength * HIGHLIGHT_LEVELS * rng.random() ** 2, rng.uniform(*SHININESS)
+    peak, shininess = HIGHLIGHT_LEVELS * rng.random() ** 2, rng.uniform(*SHININESS)
     if peak > FAINTEST_HIGHLIGHT:
         # Blinn's cosine to a power, as a Gaussian of the distance from the halfway vector.
         to_scene[:, 3] -= _unit(lamps[0] + [0, 0, 1])

@@ -30,17 +30,22 @@ def test_a_tint_multiplies_its_own_class_alone(tmp_path):
     assert np.allclose([colours[0], colours[1]], [(100, 100, 100), (50, 100, 200)], atol=4)
 
 
-def relit_balls(rotation, count=60):
+def relit_balls(rotation, count=60, share=1):
     """A flat grey disc with a ball's normals, under one light after another."""
     x, y = (np.indices((64, 64))[::-1] - 31.5) / 30
     z = np.sqrt(np.clip(1 - x * x - y * y, 0, 1))
     disc = np.uint8(np.dstack([z > 0] * 4) * (100, 100, 100, 255))
     sprite = make_sprite(disc, normals=np.uint8(np.dstack([x, y, z]).clip(-1, 1) * 127 + 128))
     instance = PlannedInstance(0, 0, 60, Transform(rotation_radians=rotation))
-    style, rng = make_style("paste", relight=1), random.Random(0)
+    style, rng = make_style("paste", relight=share), random.Random(0)
     for _ in range(count):
         light(warped := warp_sprite(instance, sprite, style, rng), style, rng)
         yield np.ma.array(warped.on_black[..., 0], mask=warped.alpha < 255)
+
+
+def test_only_the_stated_share_of_pastes_is_relit():
+    untouched = [(ball == 100).all() for ball in relit_balls(0, count=200, share=0.3)]
+    assert np.mean(untouched) == pytest.approx(0.7, abs=0.1)
 
 
 @pytest.mark.parametrize("rotation", [0, 1.5, 3.1])
