@@ -45,6 +45,11 @@ from gddne.runtime.scenes.settings import SceneSettings
 from gddne.runtime.scenes.style import Style
 
 SHARE_ON_FRAMES = 0.6  # of the scenes, with a camera
+YOLO_TASKS = {  # by format, with the weights to start from
+    "yolo": ("detect", "yolo11n.pt"),
+    "yolo-seg": ("segment", "yolo11n-seg.pt"),
+    "yolo-obb": ("obb", "yolo11n-obb.pt"),
+}
 
 
 @dataclass(frozen=True)
@@ -142,7 +147,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
     style = replace(recipe.style, background="black") if can_wait else recipe.style
     photos = Photos(classes, recipe.scenes, style)
     check_apart(out, *photos.folders)
-    for setting in ("class_weights", "real_sizes", "tints"):
+    for setting in ("class_weights", "real_sizes", "tints", "front"):
         per_class(recipe.style, setting, classes)
     with locked(out / ".lock"):
         capture_all(footage, stored, recipe.train.device)
@@ -165,8 +170,7 @@ def build(captures: Path, out: Path, recipe: Recipe) -> Path:
         paths = {name: str(path.resolve()) for name, path in given.items() if path}
         LastBuild(works, dataset.name, frames.name if frames else "", paths).save(out)
     if (dataset / "data.yaml").exists() and (dataset / "images/val").exists():
-        task = "segment" if "yolo-seg" in recipe.output.format else "detect"
-        start = "yolo11n-seg.pt" if task == "segment" else "yolo11n.pt"
+        task, start = next(YOLO_TASKS[name] for name in recipe.output.format if name in YOLO_TASKS)
         data = f"data={dataset.resolve() / 'data.yaml'}"
         data = f'"{data}"' if os.name == "nt" else shlex.quote(data)
         size = -(-max(inputs.style.size) // 32) * 32

@@ -17,7 +17,7 @@ from gddne.runtime.settings import PATH, options
 
 USUAL_FOR_SCENES = (
     *("out", "backgrounds", "classes", "real_val", "real_train", "count", "format"),
-    *("style", "size", "scale", "objects", "elevation", "rotation"),
+    *("style", "layout", "size", "scale", "objects", "elevation"),
 )
 
 

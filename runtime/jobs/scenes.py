@@ -17,7 +17,9 @@ from gddne.runtime.jobs.preview import PREVIEW, SHOWN, preview_of, tile
 from gddne.runtime.jobs.run import Task, run_chunks
 from gddne.runtime.jobs.settings import Job, Output
 from gddne.runtime.labels.coco import Coco
+from gddne.runtime.labels.crops import crops, folder_names
 from gddne.runtime.labels.labelme import Labelme
+from gddne.runtime.labels.oriented import YoloOriented
 from gddne.runtime.labels.paper import Paper
 from gddne.runtime.labels.shards import shards
 from gddne.runtime.labels.voc import Voc
@@ -35,15 +37,17 @@ _worker = threading.local()  # keeps its cache from chunk to chunk
 
 
 def _writers(out: Path, classes: tuple[str, ...], output: Output) -> list[Writer]:
+    has_yolo = {"yolo", "yolo-seg"} & set(output.format)
     writers = {
         "coco": Coco(out, classes, output.masks),
         "yolo": Yolo(out, classes),
         "yolo-seg": Yolo(out, classes, segments=True),
+        "yolo-obb": YoloOriented(out, classes, folder="obb/" if has_yolo else ""),
         "voc": Voc(out, classes),
         "labelme": Labelme(out, classes),
         "paper": Paper(out, classes),
     }
-    return [writers[name] for name in output.format if name != "webdataset"]
+    return [writers[name] for name in output.format if name in writers]
 
 
 def _files_and_rows(
@@ -53,6 +57,7 @@ def _files_and_rows(
     classes = composer.classes
     writers, tiles, placed, unplaced = _writers(chunk.out, classes, output), [], 0, 0
     packed = "webdataset" in output.format
+    folders = folder_names(classes) if "crops" in output.format else None
     with shards(chunk.out, chunk.name, output.masks) if packed else nullcontext() as pack:
         for scene in scenes:
             if scene.split == "train" and not all(writer.marks_crowds for writer in writers):
@@ -62,6 +67,8 @@ def _files_and_rows(
                 yield pack(annotation, scene.split, scene.jpeg)
             if writers:
                 yield File(image_path(annotation, scene.split), scene.jpeg)
+            if folders:
+                yield from crops(annotation, scene.split, scene.image, folders)
             for writer in writers:
                 yield from writer.add(annotation, scene.split)
             if scene.id <= min(SHOWN, composer.chunk):
@@ -88,13 +95,15 @@ def _work(
 
 
 def identity_of(inputs: Inputs, output: Output) -> dict[str, Any]:
-    if "yolo-seg" in output.format:
+    if "crops" in output.format:
+        folder_names(inputs.classes)
+    for name in (name for name in ("yolo-seg", "yolo-obb") if name in output.format):
         if inputs.style.boxes == "whole":
-            cause = "a YOLO segment has no box of its own"
+            cause = f"{name} is made from an object's visible pixels"
             raise GddneError("--boxes whole", cause, "Use --format yolo.")
         for photo in inputs.photos.all():
             if any(not (label.mask or label.crowd) for label in photo.labels):
-                cause = "its labels are boxes, and yolo-seg needs outlines"
+                cause = f"its labels are boxes, and {name} needs outlines"
                 raise GddneError(photo.path, cause, "Use --format yolo.")
     return {"kind": "scenes", **inputs.identity(), **output.saved()}
 

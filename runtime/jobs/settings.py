@@ -8,7 +8,7 @@ from gddne.runtime.errors import GddneError
 from gddne.runtime.model.settings import ModelSettings
 from gddne.runtime.settings import Settings, Several, setting
 
-FORMATS = ("coco", "yolo", "yolo-seg", "voc", "labelme", "paper", "webdataset")
+FORMATS = ("coco", "yolo", "yolo-seg", "yolo-obb", "crops", "voc", "labelme", "paper", "webdataset")
 PLANES = ("depth", "normals")
 
 

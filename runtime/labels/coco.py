@@ -24,6 +24,7 @@ def annotation_record(image: ImageLabels, label: Label, masks: str) -> dict[str,
     box, mask = label.xywh, label.mask
     extras: dict[str, Any] = {"visible": label.visible, "transform": label.transform}
     extras |= {"score": label.score, **dict(zip(("azimuth", "elevation"), label.pose or ()))}
+    extras |= {"roll": label.roll, "rotation": label.rotation}
     extras |= {flag: True for flag in FLAGS if getattr(label, flag)}
     segmentation: Any
     if mask is None:  # pycocotools crashes on an empty list
@@ -163,7 +164,8 @@ def label_of(record: dict[str, Any], category: int, origin: Path, has_crowds: bo
     if not mask and isinstance(attributes, dict) and attributes.get("rotation"):
         box = box_around_turned(box, float(attributes["rotation"]))
     posed = "azimuth" in record and "elevation" in record
-    transform = record.get("transform")
+    transform, rotation = record.get("transform"), record.get("rotation")
+    rows = rotation if posed and isinstance(rotation, list) else ()
     return Label(
         category,
         box,
@@ -173,5 +175,7 @@ def label_of(record: dict[str, Any], category: int, origin: Path, has_crowds: bo
         number_or_none(record.get("visible")),
         tuple(map(float, transform)) if isinstance(transform, list) else None,
         crowd=has_crowds and flag_of(record.get("iscrowd")),
+        roll=number_or_none(record.get("roll")) if posed else None,
+        rotation=tuple(tuple(map(float, row)) for row in rows) or None,
         **{flag: flag_of(record[flag]) for flag in FLAGS if flag in record},
     )

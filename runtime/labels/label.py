@@ -24,6 +24,8 @@ class Label:
     difficult: bool = False  # as in Pascal VOC: an object that a score does not count
     model_made: bool = False  # by a detector, and checked by nobody
     crowd: bool = False  # as in COCO: a region that is neither right nor wrong to detect
+    roll: float | None = None  # degrees by which the view at `pose` is turned counter-clockwise
+    rotation: tuple[tuple[float, ...], ...] | None = None  # 3 x 3, from the object to the camera
 
     @property
     def xywh(self) -> Box:

@@ -31,26 +31,29 @@ NEAR_CORNER, MIDST = 1.25, 0.25  # distances from the middle of an outline, over
 @dataclass(frozen=True)
 class Yolo(Writer):
     segments: bool = False
+    folder: str = ""  # with its slash, if another of these formats has the dataset's top
 
-    def row(self, label: Label, size_wh: tuple[int, int]) -> str:
+    def numbers(self, label: Label, size_wh: tuple[int, int]) -> list[float]:
         if self.segments:  # Ultralytics would read a box's row among them as two corners
             outline = bridged(label.mask.polygons) if label.mask else rectangle(label.xyxy)
-            numbers = (outline / size_wh).ravel().tolist()
-        else:
-            (x, y, w, h), (width, height) = label.xywh, size_wh
-            numbers = [(x + w / 2) / width, (y + h / 2) / height, w / width, h / height]
+            return (outline / size_wh).ravel().tolist()
+        (x, y, w, h), (width, height) = label.xywh, size_wh
+        return [(x + w / 2) / width, (y + h / 2) / height, w / width, h / height]
+
+    def row(self, label: Label, size_wh: tuple[int, int]) -> str:
+        numbers = self.numbers(label, size_wh)
         return f"{label.category}{' %.6f' * len(numbers) % tuple(numbers)}\n"
 
     def add(self, image: ImageLabels, split: str) -> Iterable[File]:
         size = image.size_wh or (1, 1)
         rows = (self.row(label, size) for label in image.labels if not label.crowd)
-        yield File(f"labels/{split}/{image.stem}.txt", "".join(rows).encode())
+        yield File(f"{self.folder}labels/{split}/{image.stem}.txt", "".join(rows).encode())
 
     def finish(self, tables: Tables, splits: list[str]) -> None:
         """With no `path`, the dataset can move. A split that has no images is left blank."""
         names = [json.dumps(name, ensure_ascii=False) for name in self.classes]
         write_lines(
-            self.out / "data.yaml",
+            self.out / self.folder / "data.yaml",
             (f"{split}:" + f" images/{split}" * (split in splits) for split in ("train", "val")),
             ["names:"],
             (f"  {index}: {name}" for index, name in enumerate(names)),

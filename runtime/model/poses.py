@@ -67,10 +67,19 @@ def _arcs(azimuths: np.ndarray) -> list[tuple[float, float]]:
     return [(start, end) for start, end in arcs if start <= end and start < 360]
 
 
-def within(ranges: tuple[PoseRange, ...], low: float, high: float) -> tuple[PoseRange, ...]:
-    """The parts of `ranges` between two elevations."""
-    clipped = (PoseRange(a, b, max(c, low), min(d, high)) for a, b, c, d in ranges)
-    return tuple(each for each in clipped if each.elevation_from <= each.elevation_to)
+def within(
+    ranges: tuple[PoseRange, ...], azimuths: tuple[float, float], elevations: tuple[float, float]
+) -> tuple[PoseRange, ...]:
+    """The parts of `ranges` between two azimuths, which may wrap, and between two elevations."""
+    (low, high), first = elevations, azimuths[0] % 360
+    last = first + min(azimuths[1] - azimuths[0], 360)
+    arcs = [(first, last), (0, last - 360)] if last > 360 else [(first, last)]
+    clipped = (
+        PoseRange(max(a, start), min(b, end), max(c, low), min(d, high))
+        for a, b, c, d in ranges
+        for start, end in arcs
+    )
+    return tuple(each for each in clipped if each[0] <= each[1] and each[2] <= each[3])
 
 
 def sample_poses(ranges: tuple[PoseRange, ...], indices: np.ndarray, seed: int) -> np.ndarray:

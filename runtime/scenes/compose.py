@@ -1,5 +1,6 @@
 """From a scene's number to its pixels and labels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import repeat
@@ -15,7 +16,6 @@ from gddne.runtime.scenes.effects.blend import Blender
 from gddne.runtime.scenes.effects.camera import camera_effects
 from gddne.runtime.scenes.effects.remix import remix
 from gddne.runtime.scenes.effects.turn import TURN_CHANCE, turned
-from gddne.runtime.scenes.layouts.scatter import scatter
 from gddne.runtime.scenes.paint import paint
 from gddne.runtime.scenes.plan import Planner, ScenePlan
 from gddne.runtime.scenes.scene import Scene
@@ -62,22 +62,23 @@ class Background:
     spots: np.ndarray | None = None  # (N, 2) x and y where objects may stand
     objects: list[BackgroundObject] = field(default_factory=list)
     texture: np.ndarray | None = None  # a photo that shows no product, to take patches from
+    bare: np.ndarray | None = None  # that photo, if a layout may draw over it
 
 
 def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
     """Plan, choose a background, lay out, label and paint. `composer` is its chunk's."""
     planner, style = composer.planner, composer.planner.style
     stream = partial(planner.stream, index)
-    position = index % composer.chunk / composer.chunk
-    blender = Blender(style, composer.pools, cache.backgrounds, stream("background"), position)
-
-    plan = planner.plan(index)
+    plan, blender = planner.plan(index), _blender(composer, cache.backgrounds, index)
     background = _background(plan, composer, blender)
+    layout = planner.layout(index, plan, background.spots)
+    if background.bare is not None:
+        layout.furnish(background.pixels, background.bare)
 
-    sprites = [(each, sprite) for each in plan.instances if (sprite := cache.bank[each.sprite])]
+    sprites = [(each, sprite) for each in layout.instances if (sprite := cache.bank[each.sprite])]
     rng = stream("warp")
     warped = [warp_sprite(each, sprite, style, rng) for each, sprite in sprites]
-    placements = scatter(warped, background.spots, background.objects, style, stream("layout"))
+    placements = layout.place(warped, background.objects)
 
     pasted = [label for each in placements if (label := each.label(style.boxes == "whole"))]
     labels = (*pasted, *(each.label(style) for each in background.objects))
@@ -85,10 +86,33 @@ def compose(composer: Composer, cache: WorkerCache, index: int) -> Scene:
 
     colours = [sprite.colour for each, sprite in sprites if each.category is not None]
     blender = replace(blender, rng=stream("paint"))
-    image = paint(background.pixels, placements, colours, background.texture, blender)
+    image = paint(
+        background.pixels, placements, colours, background.texture, layout.lighting, blender
+    )
     rng = stream("camera")
     image, quality = camera_effects(image, style, rng), rng.randint(*style.jpeg)
     return Scene(index + 1, plan.split, image, labels, quality, len(pasted), unplaced)
+
+
+def sprites_shown(composer: Composer, indices: Iterable[int]) -> set[int]:
+    """Those that these scenes need in the bank."""
+    planner, backgrounds = composer.planner, BackgroundCache(composer.planner.style.size)
+    has_masks = any(each.stand_mask for pool in composer.pools.values() for each in pool.photos)
+    shown = set[int]()
+    for index in indices:
+        plan, spots = planner.plan(index), None
+        if has_masks and plan.layout != "scatter":  # whose views do not follow their places
+            own = composer.for_chunk(index // composer.chunk)
+            spots = _background(plan, own, _blender(own, backgrounds, index)).spots
+        shown.update(each.sprite for each in planner.layout(index, plan, spots).instances)
+    return shown
+
+
+def _blender(composer: Composer, backgrounds: BackgroundCache, index: int) -> Blender:
+    rng, position = composer.planner.stream(index, "background"), index % composer.chunk
+    return Blender(
+        composer.planner.style, composer.pools, backgrounds, rng, position / composer.chunk
+    )
 
 
 def _background(plan: ScenePlan, composer: Composer, blender: Blender) -> Background:
@@ -99,9 +123,10 @@ def _background(plan: ScenePlan, composer: Composer, blender: Blender) -> Backgr
         return Background(made, cache.crop(blender.pick(pool), rng).spots if pool else None)
     decoded = blender.pick(pool)
     texture = None if decoded.photo.labels else decoded.image
-    if style.remix and decoded.spots is None and texture is not None and rng.random() < style.remix:
+    is_bare = decoded.spots is None and texture is not None
+    if is_bare and style.remix and plan.layout == "scatter" and rng.random() < style.remix:
         others = map(blender.pick, repeat(pool))
-        without_objects = (texture if other.photo.labels else other.image for other in others)
+        without_objects = ((decoded if other.photo.labels else other).image for other in others)
         return Background(remix(without_objects, style.size, rng), texture=texture)
     crop = cache.crop(decoded, rng)
     labels = crop.photo.labels_at(crop.photo_xywh[2:], crop.photo_xywh[:2])
@@ -110,7 +135,8 @@ def _background(plan: ScenePlan, composer: Composer, blender: Blender) -> Backgr
     if can_turn and rng.random() < TURN_CHANCE:
         image, labels = turned(crop.image, (each.label(style) for each in objects), style, rng)
         return Background(image, None, background_objects(labels, style), texture)
-    return Background(crop.image.copy(), crop.spots, objects, texture)
+    bare = texture if is_bare and not plan.on_real_photo else None
+    return Background(crop.image.copy(), crop.spots, objects, texture, bare)
 
 
 def real_scene(photo: Photo, number: int, split: str, classes: tuple[str, ...]) -> Scene:

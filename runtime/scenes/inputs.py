@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,10 @@ from gddne.runtime.classes import (
     order_beside,
     read_classes,
 )
-from gddne.runtime.console import progress, say
+from gddne.runtime.console import progress, quiet, say
 from gddne.runtime.errors import GddneError
-from gddne.runtime.scenes.compose import Composer
+from gddne.runtime.parallel import default_workers
+from gddne.runtime.scenes.compose import Composer, sprites_shown
 from gddne.runtime.scenes.effects.blend import COMPONENTS
 from gddne.runtime.scenes.photos import Photos
 from gddne.runtime.scenes.plan import Planner, SpriteIndex, SpriteRange
@@ -30,9 +31,10 @@ from gddne.runtime.sources.cutouts import CutoutSource
 from gddne.runtime.sources.distractors import find_distractors
 from gddne.runtime.sources.find import find_sources
 from gddne.runtime.sources.shapes import ShapeSource
+from gddne.runtime.sources.sides import Sides, measure_sides
 from gddne.runtime.sources.source import Source, SpriteNeeds, Thinnable
 
-SCENE_VERSION = 3  # raised whenever the same inputs and settings come to give other scenes
+SCENE_VERSION = 4  # raised whenever the same inputs and settings come to give other scenes
 BANK_BYTES = 8 << 30
 WARP_GROWTH = 1.2  # by which stretch and rotation may enlarge a sprite beyond --scale
 MAX_SHARP_ZOOM = 2.0  # enlargement beyond which a paste is visibly softer than a photo
@@ -79,10 +81,11 @@ class Inputs:
         unchecked = find_sources([model_made], needs) if model_made else []
         self.sources = [*objects, *unchecked, *filter(None, (distractors, shapes))]
         firsts = accumulate((source.count for source in self.sources), initial=0)
-        self.ranges = {
-            s: SpriteRange(at, s.count, s.transformed, s in unchecked)
-            for at, s in zip(firsts, self.sources)
-        }
+        fronts, self.ranges = per_class(style, "front", self.classes), {}
+        for at, each in zip(firsts, self.sources):
+            sides = _sides(each, at, fronts.get(each.name), style)
+            kind = each.transformed, each in unchecked
+            self.ranges[each] = SpriteRange(at, each.count, *kind, sides)
         index = _index(self.ranges, distractors, shapes, self.classes, style)
         real_share = settings.real_share if self.photos.real["train"] else 0
         self.planner = Planner(index, style, settings.seed, self.photos.val, real_share)
@@ -103,12 +106,12 @@ class Inputs:
     def composer(self, bank: Path, scenes: list[range], workers: int) -> Composer:
         """Write the sprites that these scenes need to `bank`."""
         planner, sprites = self.planner, self.planner.sprites.count
+        classes, chunk, token = tuple(self.classes), self.settings.chunk, secrets.token_hex(8)
+        composer = Composer(planner, classes, self.photos.pools, chunk, bank.absolute(), token)
         most = sum(map(len, scenes)) * (self.style.objects[1] + self.style.distractor_count[1])
         needed = np.arange(sprites)
         if most < SMALL_JOB_USES * sprites:
-            plans = (planner.plan(index) for indices in scenes for index in indices)
-            shown = {each.sprite for plan in plans for each in plan.instances}
-            needed = np.array(sorted(shown), int)
+            needed = np.array(sorted(sprites_shown(composer, chain(*scenes))), int)
 
         def drawn() -> Iterator[tuple[int, Sprite | None]]:
             for source, (first, size, *_) in self.ranges.items():
@@ -117,14 +120,23 @@ class Inputs:
                     yield from zip(own, source.sprites(own - first, workers))
 
         write_bank(bank, sprites, progress(drawn(), "views", total=len(needed)))
-        classes, chunk, token = tuple(self.classes), self.settings.chunk, secrets.token_hex(8)
-        return Composer(planner, classes, self.photos.pools, chunk, bank.absolute(), token)
+        return composer
 
 
 def _needs(settings: SceneSettings, style: Style) -> SpriteNeeds:
     largest = WARP_GROWTH * style.scale[1] * min(style.size)
     wanted = style.elevation, style.shadows > 0, style.needs_shots, style.paper_transforms
-    return SpriteNeeds(settings, settings.views, largest, *wanted)
+    return SpriteNeeds(settings, settings.views, largest, *wanted, style.azimuth)
+
+
+def _sides(source: Source, first: int, front: float | None, style: Style) -> Sides | None:
+    if style.is_scatter:
+        return None
+    with quiet():  # a model says what it runs on when it draws the bank
+        sides = measure_sides(source, first, front, default_workers())
+    if "shelf" in style.layout and source.name and front is None and sides.front is not None:
+        say(f"{source.name}: azimuth {sides.front:.0f} is taken as its front. --front sets it.")
+    return sides
 
 
 def _name_as_listed(sources: list[Source], classes: list[str]) -> None:
@@ -151,7 +163,7 @@ def _distractors(
         return None
     own = [file for each in objects if isinstance(each, CutoutSource) for file in each.files]
     files = find_distractors(folder, classes, own)
-    return CutoutSource("", folder, files, replace(needs, elevation=None))
+    return CutoutSource("", folder, files, replace(needs, elevation=None, azimuth=None))
 
 
 def _fit_bank(sources: list[Source]) -> None:

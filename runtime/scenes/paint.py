@@ -6,7 +6,8 @@ import numpy as np
 from gddne.runtime.labels.masks import overlap
 from gddne.runtime.scenes.effects.blend import Blender
 from gddne.runtime.scenes.effects.light import Colour, colour_shape, light
-from gddne.runtime.scenes.effects.shadow import cast_shadow
+from gddne.runtime.scenes.effects.lighting import Lighting
+from gddne.runtime.scenes.effects.shadow import cast_shadow, ground_shadows
 from gddne.runtime.scenes.placement import Placement
 from gddne.runtime.scenes.warp import grey_to_rgb
 
@@ -16,19 +17,23 @@ def paint(
     placements: list[Placement],
     colours: list[Colour],
     texture: np.ndarray | None,
+    lighting: Lighting | None,
     blender: Blender,
 ) -> np.ndarray:
     """From back to front. Made distractors borrow `colours`, and patches of `texture`."""
     style, rng = blender.style, blender.rng
     scene, lean = blender.background(scene, placements), rng.uniform(-1, 1)
     for placement in reversed(placements):
-        if rng.random() < style.shadows and (shadow := cast_shadow(placement, lean, rng)):
-            blender.shadow(scene, placement, *shadow)
+        if lighting:
+            for shadow in ground_shadows(placement, lighting) if style.shadows else ():
+                blender.shadow(scene, placement, *shadow)
+        elif rng.random() < style.shadows and (own := cast_shadow(placement, lean, rng)):
+            blender.shadow(scene, placement, *own)
         blender.foreground(placement.warped)
         if placement.warped.instance.made:
             colour_shape(placement.warped, colours, texture, rng)
         else:
-            light(placement.warped, style, rng)
+            light(placement.warped, style, rng, lighting)
         _paste(scene, placement)
     return scene
 

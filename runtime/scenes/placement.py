@@ -1,5 +1,6 @@
 """Where a sprite lies in its scene and what shows of it, from which its label follows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,9 +33,25 @@ class Placement:
             visible=round(showing.area / self.area, 3),
             transform=instance.paper_transform,
             truncated=self.framed.area < self.area,
-            mirrored=warped.mirrored,
+            mirrored=instance.mirrored,
             model_made=instance.model_made,
+            roll=warped.pose and round(math.degrees(math.remainder(self._roll, math.tau)), 2),
+            rotation=self._rotation(),
         )
+
+    @property
+    def _roll(self) -> float:
+        instance = self.warped.instance
+        return instance.transform.rotation_radians + instance.drawn_roll
+
+    def _rotation(self) -> tuple[tuple[float, ...], ...] | None:
+        """A mirror image is no rotation of its object."""
+        filmed = self.warped.sprite.rotation
+        if filmed is None or self.warped.instance.mirrored:
+            return None
+        cos, sin = math.cos(self._roll), math.sin(self._roll)
+        turned = np.dot([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]], filmed)
+        return tuple(map(tuple, turned.round(4).tolist()))
 
     def frame_warp(self, shape: tuple[int, ...]) -> np.ndarray:
         """From an image of the sprite's whole frame, at any resolution, to the scene."""

@@ -8,17 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gddne.runtime.scenes.instance import AS_SEEN, PlannedInstance, Tint
+from gddne.runtime.scenes.layouts.layout import Layout
+from gddne.runtime.scenes.layouts.pile import Pile
+from gddne.runtime.scenes.layouts.scatter import Scatter
+from gddne.runtime.scenes.layouts.shelf import Shelf
+from gddne.runtime.scenes.layouts.table import Table
 from gddne.runtime.scenes.sampling import even_pick, weighted_pick
 from gddne.runtime.scenes.style import Style
+from gddne.runtime.sources.sides import Sides
 from gddne.runtime.transform import COMBINATIONS, Transform, transforms_in_turn
 
-DISTRACTOR_SIZES = (0.25, 0.85)  # over an object's: a detector's false hits are mostly small
 # Pastes from a class's captures, for each one of a cut-out from a camera. Those show few sides.
 FILMED_FOR_ONE_SEEN = 2
 DEPTH_JITTER = 0.05  # of the range of scales, among objects that have their real sizes
 USUAL_NEARNESS = 0.4  # the likeliest place in the range of scales
-Tint = tuple[float, ...]  # gains in red, green and blue
-AS_SEEN = 1.0, 1.0, 1.0  # the tint of a cut-out from the scenes' own camera
+LAYOUTS = {"scatter": Scatter, "table": Table, "shelf": Shelf, "pile": Pile}
 
 
 class SpriteRange(NamedTuple):
@@ -28,6 +33,7 @@ class SpriteRange(NamedTuple):
     size: int
     transformed: bool = False
     model_made: bool = False  # a detector found them, so validation never shows them
+    sides: Sides | None = None  # if a layout needs them
 
 
 @dataclass(frozen=True)
@@ -43,23 +49,11 @@ class SpriteIndex:
     count: int
 
 
-class PlannedInstance(NamedTuple):
-    """An object or a distractor."""
-
-    sprite: int
-    category: int | None  # None for a distractor
-    pixels: float  # that the sprite's extent spans in the scene
-    transform: Transform  # still to be applied
-    paper_transform: tuple[float, ...] | None = None  # the paper's t, whoever applies it
-    made: bool = False  # a distractor that is a made shape
-    model_made: bool = False
-    tint: Tint | None = None  # if it is known how the scenes' camera shows it
-
-
 class ScenePlan(NamedTuple):
     split: str
-    instances: list[PlannedInstance]  # from front to back
+    instances: list[PlannedInstance]
     on_real_photo: bool
+    layout: str
 
 
 def _nearness(rng: random.Random) -> float:
@@ -106,12 +100,25 @@ class Planner:
         if kinds := [kind for kind in (self.sprites.distractors, self.sprites.shapes) if kind]:
             instances += (self._distractor(rng.choice(kinds), rng) for _ in range(distractors))
         rng.shuffle(instances)
-        return ScenePlan(split, instances, real)
+        return ScenePlan(split, instances, real, self.stream(index, "kind").choice(style.layout))
+
+    def layout(self, index: int, plan: ScenePlan, spots: np.ndarray | None) -> Layout:
+        """`spots` are where the background's stand mask lets things stand."""
+        return LAYOUTS[plan.layout](plan.instances, spots, self.style, self.stream(index, "layout"))
 
     def _distractor(self, source: SpriteRange, rng: random.Random) -> PlannedInstance:
         sprite, made = source.first + rng.randrange(source.size), source == self.sprites.shapes
-        pixels = self._pixels(_nearness(rng)) * rng.uniform(*DISTRACTOR_SIZES)
-        return PlannedInstance(sprite, None, pixels, self._transform(rng), made=made)
+        pixels, size = self._pixels(_nearness(rng)), rng.uniform(*self.style.distractor_size)
+        return PlannedInstance(
+            sprite,
+            None,
+            pixels * size,
+            self._transform(rng),
+            made=made,
+            mirrored=self.style.mirror and rng.random() < 0.5,
+            size=size,
+            sides=source.sides,
+        )
 
     def _object(
         self, index: int, split: str, number: int, nearness: float, rng: random.Random
@@ -127,21 +134,34 @@ class Planner:
         # Of a net that applies the combinations itself, take a sprite that has this scene's.
         step = cycle if source.transformed else 1
         view = even_pick(draw, source.size // step, (*seeds, category, which)) * step + index % step
-        paper_t = None
+        paper_t, drawn_roll = None, 0.0
         if self.style.paper_transforms:
             row = view if source.transformed else slot * cycle + index % cycle
             drawn = transforms_in_turn(np.array([row]), self.seed)[0].tolist()
             paper_t = tuple(round(value, 5) for value in drawn)
-            if not source.transformed:
+            if source.transformed:
+                drawn_roll = Transform(*drawn).rotation_radians
+            else:
                 transform = Transform(*(a + b for a, b in zip(transform, drawn)))
         if sizes := self.sprites.sizes:
             nearness = (1 - DEPTH_JITTER) * nearness + DEPTH_JITTER * rng.random()
             pixels = self._pixels(nearness) * sizes[category]
         else:
             pixels = self._pixels(_nearness(rng))
-        sprite, unchecked = source.first + view, source.model_made
-        tint = AS_SEEN if unchecked else self.sprites.tints[category]
-        return PlannedInstance(sprite, category, pixels, transform, paper_t, False, unchecked, tint)
+        mirrored = self.style.mirror and rng.random() < 0.5
+        return PlannedInstance(
+            source.first + view,
+            category,
+            pixels,
+            transform,
+            paper_t,
+            model_made=source.model_made,
+            tint=AS_SEEN if source.model_made else self.sprites.tints[category],
+            mirrored=mirrored,
+            drawn_roll=-drawn_roll if mirrored else drawn_roll,
+            size=sizes[category] if sizes else None,
+            sides=source.sides,
+        )
 
     def _pixels(self, nearness: float) -> float:
         low, high = self.style.scale

@@ -13,6 +13,15 @@ MAX_SIDE, MAX_THINGS, MAX_TINT = 8192, 500, 16
 SHARE = Number(0, 1)
 COUNTS = Span(click.IntRange(0, MAX_THINGS))
 FILLS = ("unaltered", "white", "black", "uniform", "noise")
+LAYOUTS: dict[str, dict[str, Any]] = {  # each with the settings that suit it
+    "scatter": {},
+    "table": {"objects": (3, 18), "distractor_count": (2, 12), "any_way_up": 0.25, "stretch": 0},
+    "shelf": {"objects": (100, 200), "distractor_count": (0, 30), "scale": (0.04, 0.3)}
+    | {"occlusion": 0.75, "made_distractors": False, "stretch": 0, "blur": 0.8}
+    | {"edges": ("soft", "feathered")},
+    "pile": {"objects": (20, 60), "distractor_count": (0, 4), "scale": (0.08, 0.52)}
+    | {"occlusion": 0.7, "made_distractors": False, "stretch": 0},
+}
 BLENDING = "Blending with the shot (the green-screen slides)"  # a section of the help
 
 
@@ -31,6 +40,11 @@ class Style(Settings):
 
     section = "Style"
 
+    layout: tuple[str, ...] = setting(
+        ("scatter",),
+        Several(click.Choice(list(LAYOUTS)), name="|".join(LAYOUTS)),
+        "How things are arranged. Of several, each scene gets one at random.",
+    )
     size: tuple[int, int] = setting(
         (640, 480), Several(click.IntRange(32, MAX_SIDE), "x", 2), "Width and height of a scene."
     )
@@ -44,6 +58,11 @@ class Style(Settings):
         (12, 18), COUNTS, "Objects in a scene. One that finds no room is left out."
     )
     distractor_count: tuple[int, int] = setting((12, 20), COUNTS, "Unlabelled things in a scene.")
+    distractor_size: tuple[float, float] = setting(
+        (0.25, 0.85),
+        Span(Number(0.01, 1)),
+        "A distractor's size, over an object's. A detector's false hits are mostly small.",
+    )
     made_distractors: bool = setting(True, click.BOOL, "Also make distractors, needing no input.")
     remix: float = setting(
         0.8, SHARE, "Share of backgrounds made of four photos, turned and recoloured."
@@ -61,10 +80,25 @@ class Style(Settings):
     elevation: tuple[float, float] | None = setting(
         None, Span(Number(-90, 90)), "Use only views from these camera heights, in degrees."
     )
+    azimuth: tuple[float, float] | None = setting(
+        None, Span(Number(-360, 720)), "Use only views from these sides, in degrees: -45-45."
+    )
+    tilt: tuple[float, float] | None = setting(
+        None,
+        Span(Number(5, 90)),
+        "Degrees by which a table's camera looks down; 90 is a conveyor. If unset, as filmed.",
+    )
+    front: dict[str, float] | None = setting(
+        None,
+        PerName(Number(-360, 360)),
+        "The azimuth that shows each class's front; if unset, its widest printed face.",
+    )
     rotation: tuple[float, float] = setting(
         (-35, 35), Span(Number(-180, 180)), "Rotation in the image plane, in degrees."
     )
-    any_way_up: float = setting(0, SHARE, "Share of things that get any rotation instead.")
+    any_way_up: float = setting(
+        0, SHARE, "Share of things that get any rotation instead. On a table they lie down."
+    )
     stretch: float = setting(0.12, Number(0, 1), "Largest change of an object's aspect ratio.")
     mirror: bool = setting(False, click.BOOL, "Flip half the objects. It reverses print.")
     paper_transforms: bool = setting(
@@ -106,6 +140,16 @@ class Style(Settings):
     background_weight: float = _blend_weight(1, "backdrop")
     shadow_weight: float = _blend_weight(1, "shadow")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.paper_transforms and not self.is_scatter:
+            cause = "only scatter can apply the paper's transforms"
+            raise GddneError("--layout", cause, "Use another --style, or leave out --layout.")
+
+    @property
+    def is_scatter(self) -> bool:
+        return set(self.layout) == {"scatter"}
+
     def weight_of(self, component: str) -> float:
         """The new image's share in the foreground, the background or the shadow."""
         unaltered = getattr(self, component) == "unaltered"
@@ -128,16 +172,17 @@ STYLES: dict[str, dict[str, Any]] = {
     | {"rotation": 0, "truncation": 0, "edges": "soft"},
     "paste": _PLAIN
     | {"objects": (1, 4), "distractor_count": (2, 4), "scale": (0.15, 0.45)}
-    | {"rotation": (-30, 30), "edges": "soft"},
+    | {"rotation": (-30, 30), "edges": "soft", "distractor_size": 1},
 }
 
 
 def make_style(name: str | None = None, file: Path | None = None, **overrides: Any) -> Style:
-    """A named style, changed by a settings file, changed in turn by `overrides`."""
+    """A named style as it suits its layout, changed by a settings file and then by `overrides`."""
     saved = Style.from_file(Path(file), also=("style",)) if file else {}
     origin = "--style" if name or not file else file
     name = str(name or saved.get("style", "default")).lower()
     if name not in STYLES:
         raise GddneError(origin, f"there is no style {name!r}", f"Use {', '.join(STYLES)}.")
     saved.pop("style", None)
-    return Style(**STYLES[name] | saved | overrides)
+    layout, *others = set(Style(**STYLES[name] | saved | overrides).layout)
+    return Style(**STYLES[name] | ({} if others else LAYOUTS[layout]) | saved | overrides)

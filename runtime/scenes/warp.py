@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from gddne.runtime.images import HALF_LEVEL
-from gddne.runtime.scenes.plan import PlannedInstance
+from gddne.runtime.labels.masks import Bitmap
+from gddne.runtime.scenes.instance import PlannedInstance
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.sources.bank import Sprite
 from gddne.runtime.transform import linear_part
@@ -21,13 +22,17 @@ class WarpedSprite:
     on_black: np.ndarray  # RGB, premultiplied
     alpha: np.ndarray
     warp: np.ndarray  # 2 x 3, from the sprite's pixels to these
-    mirrored: bool
+    solid: Bitmap  # the pixels that its label counts
 
     @property
     def pose(self) -> tuple[float, float] | None:
         """A mirrored view faces the other way."""
         pose = self.sprite.pose
-        return (round(-pose[0] % 360, 6), pose[1]) if pose and self.mirrored else pose
+        return (round(-pose[0] % 360, 6), pose[1]) if pose and self.instance.mirrored else pose
+
+    def corner_for(self, x: float, y: float) -> tuple[int, int]:
+        """Where its first pixel lies if its middle is at this point."""
+        return round(x - self.alpha.shape[1] / 2), round(y - self.alpha.shape[0] / 2)
 
     def frame_warp(self, shape: tuple[int, ...]) -> np.ndarray:
         """From an image of the sprite's whole frame, at any resolution, to these pixels."""
@@ -60,7 +65,7 @@ def warp_sprite(
 ) -> WarpedSprite:
     rgba, (height, width) = sprite.on_black, sprite.on_black.shape[:2]
     a, b, c, d = linear_part(instance.transform, instance.pixels / sprite.extent)
-    if mirrored := style.mirror and rng.random() < 0.5:
+    if instance.mirrored:
         a, c = -a, -c
     wide, tall = abs(a) * width + abs(b) * height, abs(c) * width + abs(d) * height
     room = 1 + style.truncation / 2  # a sprite that overhangs the scene by more is shrunk to fit
@@ -80,4 +85,6 @@ def warp_sprite(
         rgba = cv2.resize(rgba, (rgba.shape[1] // 2, rgba.shape[0] // 2))
         used = centred(width / rgba.shape[1], height / rgba.shape[0])
     rgba = cv2.warpAffine(rgba, used, size, flags=cv2.INTER_LINEAR)
-    return WarpedSprite(instance, sprite, *_edged(rgba, rng.choice(style.edges)), warp, mirrored)
+    on_black, alpha = _edged(rgba, rng.choice(style.edges))
+    solid = Bitmap(cv2.threshold(alpha, HALF_LEVEL, 1, cv2.THRESH_BINARY)[1], 0, 0)
+    return WarpedSprite(instance, sprite, on_black, alpha, warp, solid)

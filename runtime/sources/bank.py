@@ -16,7 +16,7 @@ VIEW_FILL = 0.6  # about how much of the largest view's square a view takes
 MIN_KEPT = 36  # sprites that a source keeps, however large the bank
 CLEAR = 7  # alpha up to which a pixel is cropped away
 # A sprite's fields in order. Each of its four images has an offset, height, width and channels.
-_ROW = np.dtype("(4,4)i8, f8, (4,)f8, (3,)f8, (2,)f8")
+_ROW = np.dtype("(4,4)i8, f8, (4,)f8, (3,)f8, (2,)f8, (3,3)f8")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,7 @@ class Sprite:
     frame: tuple[float, float, float, float]  # x, y, width, height, in this sprite's pixels
     colour: tuple[float, float, float]  # the mean, in 0..255
     pose: tuple[float, float] | None
+    rotation: np.ndarray | None  # 3 x 3, of its camera, if that was measured
 
 
 def make_sprite(
@@ -40,6 +41,7 @@ def make_sprite(
     shadow: np.ndarray | None = None,
     shot: np.ndarray | None = None,
     normals: np.ndarray | None = None,
+    rotation: np.ndarray | None = None,
 ) -> Sprite | None:
     """None if the view shows nothing. With no `extent`, the view's own size is taken."""
     alpha = cv2.extractChannel(on_black, 3)
@@ -57,6 +59,7 @@ def make_sprite(
         (BORDER - x, BORDER - y, alpha.shape[1], alpha.shape[0]),
         (255 * red / cover, 255 * green / cover, 255 * blue / cover),
         pose,
+        rotation,
     )
 
 
@@ -73,7 +76,8 @@ def write_bank(path: Path, count: int, sprites: Iterable[tuple[int, Sprite | Non
                 if image is not None:
                     place[:] = file.tell(), *np.atleast_3d(image).shape
                     file.write(np.ascontiguousarray(image).data)
-            table[index] = places, sprite.extent, sprite.frame, sprite.colour, sprite.pose or np.nan
+            angles = sprite.pose or np.nan, np.nan if sprite.rotation is None else sprite.rotation
+            table[index] = places, sprite.extent, sprite.frame, sprite.colour, *angles
         file.write(bytes(8 - file.tell() % 8) + table.tobytes())
 
 
@@ -83,7 +87,7 @@ class Bank:
         self._table = self._bytes[len(self._bytes) - count * _ROW.itemsize :].view(_ROW)
 
     def __getitem__(self, index: int) -> Sprite | None:
-        places, extent, *vectors = self._table.item(index)
+        places, extent, *vectors, rotation = self._table.item(index)
         on_black, shadow, shot, normals = (
             self._bytes[start : start + h * w * c].reshape(h, w, c) if h else None
             for start, h, w, c in places.tolist()
@@ -92,4 +96,5 @@ class Bank:
             return None
         frame, colour, pose = (tuple(vector.tolist()) for vector in vectors)
         known_pose = None if math.isnan(pose[0]) else pose
-        return Sprite(on_black, shadow, shot, normals, extent, frame, colour, known_pose)
+        measured = None if math.isnan(rotation[0, 0]) else rotation
+        return Sprite(on_black, shadow, shot, normals, extent, frame, colour, known_pose, measured)

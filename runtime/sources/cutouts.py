@@ -13,9 +13,10 @@ from gddne.runtime.digests import fingerprint
 from gddne.runtime.errors import GddneError
 from gddne.runtime.files import find_files
 from gddne.runtime.images import HALF_LEVEL, IMAGE_SUFFIXES, bounds_above, premultiply, read_image
+from gddne.runtime.model.poses import PoseRange
 from gddne.runtime.parallel import threaded
 from gddne.runtime.sources.bank import CLEAR, MIN_KEPT, VIEW_FILL, Sprite, make_sprite
-from gddne.runtime.sources.source import SpriteNeeds
+from gddne.runtime.sources.source import SpriteNeeds, as_stated
 
 SIZE_SAMPLES = 16  # cut-outs read to find how large the object is
 SAMPLE_STEP = 0.618034  # the golden ratio's inverse, whose multiples sample a list evenly
@@ -40,6 +41,13 @@ def sampled(files: Sequence[Path], most: int) -> list[Path]:
 def _pose(path: Path) -> tuple[float, float] | None:
     """From `el15_az012.png`, or from `el15/az012.png` as in a capture folder."""
     return pose_of(Path(f"{path.parent.name}_{path.name}"))
+
+
+def _is_allowed(pose: tuple[float, float] | None, needs: SpriteNeeds) -> bool:
+    if pose is None:
+        return True
+    sides = pose[0] % 360, pose[0] % 360 or 360
+    return bool(needs.allowed(tuple(PoseRange(each, each, pose[1], pose[1]) for each in sides)))
 
 
 def read_cutout(path: Path) -> np.ndarray:
@@ -78,14 +86,13 @@ class CutoutSource:
 
     def __init__(self, name: str, folder: Path, files: list[Path], needs: SpriteNeeds) -> None:
         self.name, self.folder, self.needs = name, folder, needs
-        low, high = needs.elevation or (-90, 90)
-        self.files = [f for f in files if (pose := _pose(f)) is None or low <= pose[1] <= high]
+        self.files = [file for file in files if _is_allowed(_pose(file), needs)]
         self.count = len(self.files)
         if not files:
             raise GddneError(folder, "it has no cut-outs", REMEDY)
         if not self.files:
-            cause = "none of its cut-outs lies within --elevation"
-            raise GddneError(folder, cause, "Widen --elevation.")
+            cause = f"none of its cut-outs lies within {needs.filters}"
+            raise GddneError(folder, cause, f"Widen {needs.filters}.")
         for path in self.files if needs.shots and name else ():
             if not shot_path(path).is_file():
                 cause = f"it has no {shot_path(path).name} to blend the background or shadow with"
@@ -108,6 +115,9 @@ class CutoutSource:
     def identity(self) -> dict[str, Any]:
         files = [file for path in self.files for file in (path, shadow_path(path), shot_path(path))]
         return {"class": self.name, "cutouts": self.count, "files": fingerprint(self.folder, files)}
+
+    def angles(self) -> tuple[np.ndarray, np.ndarray]:
+        return as_stated(np.array([_pose(file) or (np.nan, np.nan) for file in self.files]))
 
     def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]:
         extent = self.extent

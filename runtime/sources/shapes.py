@@ -8,6 +8,7 @@ import numpy as np
 
 from gddne.runtime.parallel import threaded
 from gddne.runtime.sources.bank import Sprite, make_sprite
+from gddne.runtime.sources.source import as_stated
 
 SHAPE_SIDE = 112
 SHAPE_GREY = 200  # the level of a flat surface
@@ -82,6 +83,9 @@ class ShapeSource:
 
     def identity(self) -> dict[str, Any]:
         return {"made_distractors": self.count}
+
+    def angles(self) -> tuple[np.ndarray, np.ndarray]:
+        return as_stated(np.full((self.count, 2), np.nan))
 
     def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]:
         return threaded(lambda index: _shape(self.seed, index), indices, workers)

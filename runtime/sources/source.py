@@ -7,7 +7,9 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from gddne.runtime.model.poses import PoseRange, within
 from gddne.runtime.model.settings import ModelSettings
+from gddne.runtime.settings import flag
 from gddne.runtime.sources.bank import Sprite
 
 
@@ -22,6 +24,21 @@ class SpriteNeeds:
     shadows: bool = False
     shots: bool = False
     paper_transforms: bool = False
+    azimuth: tuple[float, float] | None = None
+
+    def allowed(self, ranges: tuple[PoseRange, ...]) -> tuple[PoseRange, ...]:
+        """The parts of these poses that scenes may show."""
+        return within(ranges, self.azimuth or (0, 360), self.elevation or (-90, 90))
+
+    @property
+    def filters(self) -> str:
+        """The flags that limit the poses, for a message."""
+        return " and ".join(flag(name) for name in ("elevation", "azimuth") if getattr(self, name))
+
+
+def as_stated(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The angles of a source whose cameras were not measured."""
+    return poses, np.pad(poses, ((0, 0), (0, 1)))
 
 
 class Source(Protocol):
@@ -35,6 +52,9 @@ class Source(Protocol):
 
     def identity(self) -> dict[str, Any]:
         """What a dataset records of it; two sources with the same give the same sprites."""
+
+    def angles(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each sprite's pose, and its camera's azimuth, elevation and roll. NaN if it has none."""
 
     def sprites(self, indices: np.ndarray, workers: int) -> Iterator[Sprite | None]: ...
 

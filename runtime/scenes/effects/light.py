@@ -7,8 +7,9 @@ from operator import mul
 import cv2
 import numpy as np
 
+from gddne.runtime.scenes.effects.lighting import Lighting, draw_cast, draw_lamps
 from gddne.runtime.scenes.effects.relight import relight
-from gddne.runtime.scenes.plan import AS_SEEN
+from gddne.runtime.scenes.instance import AS_SEEN
 from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
 from gddne.runtime.sources.shapes import SHAPE_GREY
@@ -19,7 +20,6 @@ MAX_MEAN_LEVEL = 250  # the most that an object's mean colour is raised to
 # Shares of --contrast for all the shading, and for fine detail on top of that.
 SHADING_STOPS, DETAIL_STOPS = (-0.4, 0.8), 1.5
 DETAIL_SIZE = 0.02, 0.15  # of the sprite's size: what is finer counts as detail
-WARMTH_SHARE, TINT_SHARE = 0.7, 0.3  # of a colour cast: lamps differ mostly from blue to orange
 # How a made shape is coloured. The patch is a piece of the background.
 SHAPE_STOPS = -3, 0
 OBJECT_COLOUR_CHANCE, PATCH_CHANCE, PATCH_COLOUR_CHANCE = 0.5, 0.5, 0.5
@@ -41,16 +41,23 @@ def _raise_contrast(warped: WarpedSprite, stops: float, is_relit: bool, rng: ran
     cv2.addWeighted(warped.on_black, 1, shading, 2, -256, warped.on_black)
 
 
-def light(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
-    is_relit = warped.sprite.normals is not None and rng.random() < style.relight
+def light(
+    warped: WarpedSprite, style: Style, rng: random.Random, shared: Lighting | None = None
+) -> None:
+    """With no `shared` lighting, the sprite gets its own."""
+    is_relit = warped.sprite.normals is not None and (
+        shared.relights if shared else rng.random() < style.relight
+    )
     if style.contrast:
         _raise_contrast(warped, style.contrast, is_relit, rng)
-    _expose(warped, style, rng)
+    _expose(warped, style, rng, shared)
     if is_relit:
-        relight(warped, rng)
+        relight(warped, shared.lamps if shared else draw_lamps(rng), rng)
 
 
-def _expose(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
+def _expose(
+    warped: WarpedSprite, style: Style, rng: random.Random, shared: Lighting | None
+) -> None:
     t, known = warped.instance.transform, warped.instance.tint
     own = known or AS_SEEN
     level = max(*map(mul, warped.sprite.colour, own), 1)
@@ -63,8 +70,7 @@ def _expose(warped: WarpedSprite, style: Style, rng: random.Random) -> None:
         darkness = 0 if known else max(0, 1 - level / 128)
         gain = 2 ** (2 * style.exposure * darkness * rng.random())
         gain *= min(1, MAX_MEAN_LEVEL / (level * 2**style.exposure))
-    warmth = rng.uniform(-1, 1)
-    shifts = (WARMTH_SHARE * way * warmth + TINT_SHARE * rng.uniform(-1, 1) for way in (1, 0, -1))
+    shifts = shared.cast if shared else draw_cast(rng)
     casts = [[gain * each * (1 + style.colour * shift)] for each, shift in zip(own, shifts)]
     warped.on_black = cv2.transform(warped.on_black, colour_matrix(t) * casts)
 

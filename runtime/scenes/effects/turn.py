@@ -26,5 +26,9 @@ def turned(
     angle, zoom = rng.uniform(-most, most), math.exp(rng.uniform(*LOG_ZOOM))
     warp = cv2.getRotationMatrix2D(middle, angle, zoom)
     masks = ((label, label.region().warped(warp)) for label in labels)
-    moved = [replace(label, xyxy=mask.bounds, mask=mask) for label, mask in masks if mask.area]
+    moved = [
+        replace(label, xyxy=mask.bounds, mask=mask, roll=None, rotation=None)
+        for label, mask in masks
+        if mask.area
+    ]
     return cv2.warpAffine(image, warp, image.shape[1::-1], borderValue=(GREY,) * 3), moved

@@ -1,1 +1,1 @@
-"""Ways to arrange a scene. Each takes warped sprites, and returns their placements."""
+"""Ways to arrange a scene. Each chooses its things' views and sizes, and then places them."""

@@ -12,6 +12,7 @@ from gddne.runtime.scenes.style import Style
 from gddne.runtime.scenes.warp import WarpedSprite
 
 LEAST_PIXELS = 4  # of a sprite that must show
+TRIES = 24  # random places for each sprite, before it is left out
 
 
 class Occupancy:
@@ -22,9 +23,14 @@ class Occupancy:
         self._behind, self._style = behind, style
         self._taken = np.zeros(style.size[::-1], np.uint8)
 
-    def place(self, warped: WarpedSprite, mask: np.ndarray, at: Iterable[tuple[int, int]]) -> None:
+    def uncovered(self, points: np.ndarray) -> np.ndarray:
+        """Those of (N, 2) x and y where nothing lies yet."""
+        xs, ys = points.astype(int).clip(0, np.subtract(self._style.size, 1)).T
+        return points[self._taken[ys, xs] == 0]
+
+    def place(self, warped: WarpedSprite, at: Iterable[tuple[int, int]]) -> None:
         """Put a sprite's corner at the first (x, y) that the style's bounds allow, if any does."""
-        style, taken, area = self._style, self._taken, cv2.countNonZero(mask)
+        style, taken, mask, area = self._style, self._taken, warped.solid.pixels, warped.solid.area
         for x, y in at if area >= LEAST_PIXELS else ():
             there, own = overlap(x, y, mask.shape, taken.shape)
             inside = mask[own]

@@ -136,3 +136,9 @@ def test_annotations_survive(tmp_path_factory, name, first, others):
             assert np.array_equal(after.full_mask(SIZE), before.full_mask(SIZE))
         if name == "voc":
             assert after.difficult == (before.difficult or before.crowd)
+
+
+def test_coco_keeps_an_objects_rotation(tmp_path):
+    rotation = (0, 1, 0), (0.6, 0, -0.8), (-0.8, 0, -0.6)
+    label = Label(0, (1, 2, 9, 8), pose=(30, 15), roll=-12.5, rotation=rotation)
+    assert through_coco(tmp_path, ImageLabels("1.jpg", SIZE, (label,), CLASSES)).labels == (label,)

@@ -6,7 +6,7 @@ from runtime.scenes.making import scenes
 
 from gddne.runtime.images import write_image
 from gddne.runtime.scenes.effects.light import light
-from gddne.runtime.scenes.plan import PlannedInstance
+from gddne.runtime.scenes.instance import PlannedInstance
 from gddne.runtime.scenes.style import make_style
 from gddne.runtime.scenes.warp import warp_sprite
 from gddne.runtime.sources.bank import make_sprite
