@@ -1,6 +1,6 @@
 """Scenes a second, as a share of the rate of JPEG-encoding alone on the same cores.
 
-    python benchmarks/scenes.py MODELS BACKGROUNDS DISTRACTORS [--paper-scale]
+    python benchmarks/scenes.py MODELS BACKGROUNDS DISTRACTORS [--paper-scale | --layouts]
 
 Each rate is of a whole command: its start, its bank of views, and its labels on disk.
 """
@@ -36,14 +36,32 @@ def quickest(command: list[object], places: list[Path]) -> float:
     return min(times)
 
 
+def milliseconds_an_object(scenes: list[object], *options: object) -> float:
+    """With COCO labels. A short job's time is taken off, so the bank does not count."""
+    found = []
+    for count in (300, 1300):
+        with tempfile.TemporaryDirectory() as place:
+            seconds = measure(*scenes, *options, "--count", count, "--out", place).seconds
+            files = Path(place).glob("annotations/*.json")
+            found.append((seconds, sum(file.read_text().count('"bbox"') for file in files)))
+    return 1000 * (found[1][0] - found[0][0]) / (found[1][1] - found[0][1])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("models", "backgrounds", "distractors"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--paper-scale", action="store_true", help="22,000 and 220,000 scenes")
+    parser.add_argument("--layouts", action="store_true", help="each one's cost for an object")
     args = parser.parse_args()
     one = sorted(args.models.glob("*.int8.onnx"))[0].with_suffix("").with_suffix(".onnx")
     scenes = [*RENDER, "scenes", "--backgrounds", args.backgrounds]
+    if args.layouts:
+        usual = milliseconds_an_object(scenes, one, "--views", 200)
+        for layout in (["table"], ["shelf", "--objects", 150], ["pile"]):
+            own = milliseconds_an_object(scenes, one, "--views", 200, "--layout", *layout)
+            print(f"{layout[0]}: {own:.2f} ms, {own / usual:.2f}x the default's (target 1)")
+        return
     if args.paper_scale:
         jobs = [("paper", count, [args.models], 0.25) for count in (22_000, 220_000)]
     else:

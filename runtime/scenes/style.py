@@ -17,7 +17,7 @@ LAYOUTS: dict[str, dict[str, Any]] = {  # each with the settings that suit it
     "scatter": {},
     "table": {"objects": (3, 18), "distractor_count": (2, 12), "any_way_up": 0.25, "stretch": 0},
     "shelf": {"objects": (100, 200), "distractor_count": (0, 30), "scale": (0.04, 0.3)}
-    | {"occlusion": 0.75, "made_distractors": False, "stretch": 0, "blur": 0.8}
+    | {"occlusion": 0.75, "made_distractors": False, "stretch": 0}
     | {"edges": ("soft", "feathered")},
     "pile": {"objects": (20, 60), "distractor_count": (0, 4), "scale": (0.08, 0.52)}
     | {"occlusion": 0.7, "made_distractors": False, "stretch": 0},

@@ -16,7 +16,7 @@ CAPTURED_STRENGTH, MADE_STRENGTH = (0.7, 1.5), (0.2, 0.6)  # ranges of a factor 
 # A made shadow's height, the place of its foot and its largest shift sideways, over the sprite's.
 MADE_HEIGHT, MADE_FOOT, MADE_LEAN = (0.5, 0.9), 1.06, 0.12
 FAINTEST = 5  # of 255: a fainter shadow is not drawn
-CONTACT_STRENGTH, CONTACT_SPREAD = 0.5, 0.1  # of the shadow under a thing, and its added width
+CONTACT_STRENGTH, CONTACT_SPREAD = 0.6, 0.12  # of the shadow under a thing, and its added width
 CAST_STRENGTH, THINNEST = 0.7, 0.12  # under one lamp alone, and a footprint's least depth
 Shadow = tuple[np.ndarray, int, int]  # darkness, 255 where no light is left, and its x and y
 
@@ -43,7 +43,7 @@ def cast_shadow(placement: Placement, lean: float, rng: random.Random) -> Shadow
 def ground_shadows(placement: Placement, lighting: Lighting) -> Iterator[Shadow]:
     """The shadow where a sprite touches its plane, and the one that the first lamp casts there.
 
-    Both are its outline, stretched as an upright ellipsoid's would be.
+    Both are its outline, stretched from its footprint to where the shadow of its top falls.
     """
     left, top, right, bottom = placement.warped.solid.bounds
     darkness = _softened(placement.warped.alpha[top:bottom, left:right])
@@ -57,9 +57,9 @@ def ground_shadows(placement: Placement, lighting: Lighting) -> Iterator[Shadow]
         kinds.append((lighting.slope, 0, CAST_STRENGTH * math.sqrt(powers[1] / sum(powers))))
     for (aside, away), spread, strength in kinds:
         across, up = aside * tall, away * sin * tall  # from the foot to the top's shadow
-        length = math.copysign(math.hypot(deep + spread, up), deep + up)
+        length = math.copysign(deep + spread + abs(up), deep + up)
         shear = -across * up / length
-        width = math.sqrt((right - left + spread) ** 2 + across**2 - shear**2)
+        width = right - left + spread + abs(across) - abs(shear)
         linear = np.array([[width, shear], [0, length]]) / SHADOW_CELLS
         middle = np.add(foot, (across / 2, -up / 2))
         warp = np.column_stack([linear, middle - linear.sum(1) * (len(darkness) - 1) / 2])

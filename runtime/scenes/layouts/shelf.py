@@ -47,7 +47,8 @@ class Place(NamedTuple):
 class Shelf(Layout):
     def arrange(self, planned: list[PlannedInstance]) -> list[PlannedInstance]:
         style, rng, size = self.style, self.rng, self.style.size
-        self.lighting, self._wanted = draw_lighting(0, style, rng), len(planned)
+        self._wanted = len(planned)
+        self.lighting = draw_lighting(0, style, rng)._replace(slope=None)  # boards shade each row
         self._focal, self._eye = max(size) * rng.uniform(*FOCAL_LENGTH), size[1] * rng.uniform(*EYE)
         frame, self._tags = rectangle((0, 0, *size)), list[tuple[float, float]]()
         inset = np.array([rng.uniform(0, KEYSTONE) for _ in range(8)]).reshape(4, 2)
