@@ -52,7 +52,7 @@ def main() -> None:
     for name in ("models", "backgrounds", "distractors"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--paper-scale", action="store_true", help="22,000 and 220,000 scenes")
-    parser.add_argument("--layouts", action="store_true", help="each one's cost for an object")
+    parser.add_argument("--layouts", action="store_true", help="a shelf's target is 1x")
     args = parser.parse_args()
     one = sorted(args.models.glob("*.int8.onnx"))[0].with_suffix("").with_suffix(".onnx")
     scenes = [*RENDER, "scenes", "--backgrounds", args.backgrounds]
@@ -60,7 +60,7 @@ def main() -> None:
         usual = milliseconds_an_object(scenes, one, "--views", 200)
         for layout in (["table"], ["shelf", "--objects", 150], ["pile"]):
             own = milliseconds_an_object(scenes, one, "--views", 200, "--layout", *layout)
-            print(f"{layout[0]}: {own:.2f} ms, {own / usual:.2f}x the default's (target 1)")
+            print(f"{layout[0]}: {own:.2f} ms, {own / usual:.2f}x the default's")
         return
     if args.paper_scale:
         jobs = [("paper", count, [args.models], 0.25) for count in (22_000, 220_000)]

@@ -35,8 +35,8 @@ def oriented_box(points: np.ndarray, size_wh: tuple[int, int]) -> np.ndarray:
 @dataclass(frozen=True)
 class YoloOriented(Yolo):
     def numbers(self, label: Label, size_wh: tuple[int, int]) -> list[float]:
-        assert label.mask
-        corners = oriented_box(np.concatenate(label.mask.polygons), size_wh)
+        points = np.concatenate(label.mask.polygons) if label.mask else rectangle(label.xyxy)
+        corners = oriented_box(points, size_wh)
         return (corners / size_wh).ravel().tolist()
 
     def add(self, image: ImageLabels, split: str) -> Iterable[File]:

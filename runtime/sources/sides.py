@@ -60,8 +60,9 @@ class Sides:
 
     def seen_from(self, elevation: float, up: np.ndarray, rng: random.Random) -> Choice:
         """Any view of the object as it rests with its direction `up` pointing up."""
-        if not len(self.posed):
-            return Choice(self.any(rng), 0)
+        if not len(self.posed):  # a pack shot shows its object standing, or lying under the camera
+            lean, miss = (0, 0) if up is UP else (rng.uniform(-math.pi, math.pi), 90 - elevation)
+            return Choice(self.any(rng), lean, miss)
         heights = np.arcsin((self.rotations[:, 2] @ -up).clip(-1, 1))
         misses = abs(np.degrees(heights) - elevation)
         near = np.flatnonzero(misses <= misses.min() + NEAR_DEGREES)

@@ -5,7 +5,7 @@ Things are laid out as if seen from straight in front, and `_warp` takes that to
 
 import math
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ class Place(NamedTuple):
 class Shelf(Layout):
     def arrange(self, planned: list[PlannedInstance]) -> list[PlannedInstance]:
         style, rng, size = self.style, self.rng, self.style.size
-        self._wanted = len(planned)
+        self._wanted = Counter(each.category is None for each in planned)
         self.lighting = draw_lighting(0, style, rng)._replace(slope=None)  # boards shade each row
         self._focal, self._eye = max(size) * rng.uniform(*FOCAL_LENGTH), size[1] * rng.uniform(*EYE)
         frame, self._tags = rectangle((0, 0, *size)), list[tuple[float, float]]()
@@ -154,7 +154,10 @@ class Shelf(Layout):
     def place(self, sprites: list[WarpedSprite], behind: list[BackgroundObject]) -> list[Placement]:
         """For each thing that shows behind another, one is taken away, so the count holds."""
         shows = [each.warped for each in self._filled(sprites, [])]
-        kept = self.rng.sample(range(len(shows)), min(len(shows), self._wanted))
+        kept = []
+        for kind, wanted in self._wanted.items():  # objects, and distractors
+            own = [n for n, each in enumerate(shows) if (each.instance.category is None) == kind]
+            kept += self.rng.sample(own, min(len(own), wanted))
         return self._filled([shows[index] for index in sorted(kept)], behind)
 
     def _filled(

@@ -12,7 +12,10 @@ def test_a_shelf_holds_as_many_as_were_asked_for(boxes, rooms):
     given = {"backgrounds": rooms, "val": 0}
     counts = [len(each.labels) for each in scenes(boxes, 8, "default", given, empty=0, **SHELF)]
     assert 100 <= min(counts) < max(counts) <= 200
-    assert len(labels(boxes, 3, objects=150, **SHELF)) == 450
+    among_others = scenes(
+        boxes, 3, objects=150, distractor_count=20, made_distractors=True, **SHELF
+    )
+    assert [(each.placed, each.unplaced) for each in among_others] == [(150, 0)] * 3
 
 
 def test_neighbours_are_mostly_one_product_and_some_stand_behind(boxes):
