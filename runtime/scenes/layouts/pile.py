@@ -52,7 +52,7 @@ class Pile(Layout):
 
     def furnish(self, scene: np.ndarray, photo: np.ndarray) -> None:
         rng, middle, size = self.rng, self._inside.mean(0), self.style.size
-        colour, top = paint_colour(rng), rectangle(self._inside.ravel().tolist())
+        colour, top = paint_colour(rng), rectangle((*self._inside[0], *self._inside[1]))
         floor, scene[:] = middle + (top - middle) * FLOOR_ZOOM, surface(size, rng, photo)
         fill(scene, top + np.sign(top - middle) * RIM * size, colour, 1.1)
         for wall in range(4):
