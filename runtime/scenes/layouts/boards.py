@@ -8,6 +8,7 @@ import numpy as np
 
 from gddne.runtime.labels.masks import rectangle
 from gddne.runtime.scenes.layouts.surfaces import fill, paint_colour, surface
+from gddne.runtime.scenes.warp import grey_to_rgb
 
 CELLS = 80  # along the picture's longer side, on which a stand mask's bands are told apart
 LEAST_HEADROOM = 0.5  # of the boards' median, for a board to be used
@@ -68,7 +69,7 @@ def draw_shelf(
     (width, height), edge = size_wh, boards[0].headroom * EDGE / (1 - EDGE)
     down = np.arange(height) * len(boards) / height % 1
     light = cv2.resize(np.uint8(255 * np.interp(down, (0, 1), BACK_LIGHT))[:, None], size_wh)
-    shelf = cv2.multiply(surface(size_wh, rng), cv2.merge([light] * 3), scale=1 / 255)
+    shelf = cv2.multiply(surface(size_wh, rng), grey_to_rgb(light), scale=1 / 255)
     colour, tag = paint_colour(rng), rng.choice(TAG_COLOURS)
     for board, back in zip(boards, backs):
         fill(shelf, rectangle((0, back, width, board.y)), colour, BACK_LIGHT[1])

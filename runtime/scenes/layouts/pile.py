@@ -1,7 +1,6 @@
 """The layout in which things lie on each other in a bin, seen from above."""
 
 import math
-from itertools import islice
 
 import cv2
 import numpy as np
@@ -70,6 +69,6 @@ class Pile(Layout):
                 centres = self._inside.mean(0) + (noise.random((PLACES, 2)) - 0.5) * free.clip(0)
             else:
                 centres = noise.choice(self.spots, PLACES)
-            tried = islice(scene.uncovered(centres).tolist(), TRIES)
+            tried = scene.uncovered(centres)[:TRIES].tolist()
             scene.place(warped, (warped.corner_for(x, y) for x, y in tried))
         return scene.placements

@@ -115,13 +115,13 @@ class Shelf(Layout):
             for depth in () if place.is_empty else depths:
                 aside = width * STAGGER * rng.uniform(-1, 1) * bool(depth)
                 own = x - width / 2 + aside
-                if instance := self._stood(place, board, own, depth, pixels):
-                    found.append(((depth, abs(own - self.style.size[0] / 2)), instance))
+                rank = depth, abs(own - self.style.size[0] / 2)
+                found.append((rank, self._stood(place, board, own, depth, pixels)))
         return found
 
     def _stood(
         self, place: Place, board: Board, x: float, depth: float, pixels: float
-    ) -> PlannedInstance | None:
+    ) -> PlannedInstance:
         (instance, sides, size), rng, middle = place.thing, self.rng, self.style.size[0] / 2
         zoom, tall = self._focal / (self._focal + depth), pixels * _tall(place.thing)
         # The board above would hide what is drawn higher.

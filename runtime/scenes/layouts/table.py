@@ -69,11 +69,13 @@ class Table(Layout):
         pixels = self.within_scale(min(pixels, math.sqrt(FULLEST * math.prod(style.size) / area)))
         things.sort(key=lambda each: each.instance.category is None)  # objects choose first
         self._taken = np.empty((0, 3))  # x, y and size of each thing in the picture
-        found = [put for each in things if (put := self._put(each, pixels, feet, room))]
+        points = self._camera.on_plane(feet)
+        offsets = feet - self._camera.project(points, 0)[0]  # zero, unless a foot is too far away
+        found = [put for each in things if (put := self._put(each, pixels, points, offsets, room))]
         return [instance for _, instance in sorted(found, key=lambda put: put[0])]
 
     def _places(self) -> tuple[np.ndarray, np.ndarray]:
-        """Random points of the plane with their pixels, and the free radius around each."""
+        """Random pixels of the plane, and the free radius around each."""
         rng, size = self.rng, self.style.size
         noise = np.random.default_rng(rng.getrandbits(64))
         if self.spots is not None:
@@ -97,7 +99,7 @@ class Table(Layout):
         return feet, np.where(is_on_plane, room, 0)
 
     def _put(
-        self, thing: Thing, pixels: float, feet: np.ndarray, room: np.ndarray
+        self, thing: Thing, pixels: float, points: np.ndarray, offsets: np.ndarray, room: np.ndarray
     ) -> tuple[float, PlannedInstance] | None:
         """The thing at a free place, after its rank in depth. It takes its share of `room`."""
         camera, rng, (instance, sides, size) = self._camera, self.rng, thing
@@ -107,9 +109,9 @@ class Table(Layout):
             lying = sides.back * rng.choice((-1, 1))
             if sides.seen_from(self._tilt, lying, rng).miss < MOST_MISSED:
                 up, upright, depth = lying, pixels * depth, height
-        radius, points = pixels * max(width, depth) / 2, camera.on_plane(feet)
+        radius = pixels * max(width, depth) / 2
         lifted, zoom = camera.project(points, upright / 2)
-        centres, sizes = feet + lifted - camera.project(points, 0)[0], zoom * pixels
+        centres, sizes = lifted + offsets, zoom * pixels
         margin = sizes[:, None] * (0.5 - self.style.truncation)
         gaps = np.hypot(*(centres[:, None] - self._taken[:, :2]).transpose(2, 0, 1))
         is_free = (
