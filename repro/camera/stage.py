@@ -20,6 +20,7 @@ from gddne.repro.camera.style import (
     sizes_by_class,
     view_settings,
 )
+from gddne.repro.memory import release_memory
 from gddne.repro.project.captures import DONE
 from gddne.repro.project.record import CAMERA, mark_done
 from gddne.runtime.console import say
@@ -57,6 +58,7 @@ def camera_folder(footage: Footage, products: Products, photos: Photos, project:
             frames = _usable(footage, photos, Path(scratch))
             _label_and_measure(frames, products, photos.real["train"], folder, Path(scratch))
         mark_done(folder)
+        release_memory()
     return folder
 
 

@@ -1,14 +1,12 @@
 """A project's models. Only files that `repro build` wrote are ever replaced or moved."""
 
-import ctypes
-import gc
 import json
-import platform
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
 from gddne.repro.capture.views import read_views
+from gddne.repro.memory import release_memory
 from gddne.repro.project.captures import StoredCapture
 from gddne.repro.train.settings import TrainSettings
 from gddne.runtime.console import say
@@ -96,13 +94,6 @@ def _of_other_weights(files: list[Path], run: Path) -> list[Path]:
     return [path for path, own in found.items() if not own or own != (trained or own)]
 
 
-def _release_memory() -> None:
-    """glibc keeps what an earlier training freed, so the peak would grow with each product."""
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def model_of(capture: StoredCapture, out: Path, settings: TrainSettings) -> Path:
     """The model of this capture under these settings, which is trained only if there is none."""
     from gddne.export.stage import export_onnx  # the cut-out source needs no onnx
@@ -120,7 +111,7 @@ def model_of(capture: StoredCapture, out: Path, settings: TrainSettings) -> Path
         retired = [each for each in retired if not each.foreign()]
         had_snapshots = (run / VIEWS_SHEET).exists() and any(run.glob(SNAPSHOTS))
         if not retired:
-            _release_memory()
+            release_memory()
             train(capture.views, run, settings)
         files.check_ours()
         if files.run not in ("", run_name):
